@@ -1,0 +1,1 @@
+"""One open session: the run loop, triggers and tools."""

@@ -1,0 +1,1 @@
+"""Providers: wire formats, the catalogue and credentials."""

@@ -1,0 +1,62 @@
+"""What the rest of the program knows of a model and a request to it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pi_lsp.errors import PiLspError
+from pi_lsp.session.messages import Message
+
+GUESSED_WINDOW = 128_000
+
+Access = Literal["direct", "pi", "none"]
+WindowSource = Literal["models.json", "server", "catalogue", "error", "guess"]
+Failure = Literal["overflow", "too_large", "auth", "transient", "refused"]
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: str
+    id: str
+    # "direct": we speak its API and have credentials. "pi": only an installed Pi can reach it.
+    access: Access = "none"
+    # Whether the provider is built in, in models.json or in auth.json.
+    known: bool = False
+    local: bool = False
+    context_window: int = GUESSED_WINDOW
+    window_source: WindowSource = "guess"
+    max_tokens: int = 16_384
+    reasoning: bool = False
+    images: bool = False
+    # Whether the server takes one request at a time.
+    serial: bool = False
+
+    @property
+    def ref(self) -> str:
+        return f"{self.provider}/{self.id}"
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    # User, assistant and toolResult messages only, with every call directly followed by its result.
+    messages: list[Message]
+    max_tokens: int
+    tools: list[ToolSpec] = field(default_factory=list)
+    thinking: str = "off"
+    # The session's id. Without one the request is a one-off and writes no prompt cache.
+    cache_key: str | None = None
+
+
+class ProviderError(PiLspError):
+    def __init__(self, message: str, failure: Failure, *, window: int | None = None) -> None:
+        super().__init__(message)
+        self.failure = failure
+        # The real context window, where an overflow error states it.
+        self.window = window

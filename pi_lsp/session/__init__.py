@@ -1,0 +1,1 @@
+"""Pi's session files: the index, the tree and the context."""

@@ -1,0 +1,1 @@
+"""Pi's settings files and project trust."""

@@ -1,0 +1,40 @@
+"""Token budgets, fitted to a model's window."""
+
+from dataclasses import dataclass
+
+# After an automatic compaction the context is at most this share of the threshold.
+HEADROOM = 0.6
+# Below this, a system prompt and a summary alone would cross the threshold.
+_SMALLEST_THRESHOLD = 1024
+_ROOMY_THRESHOLD = 8192
+
+
+@dataclass(frozen=True)
+class Budgets:
+    window: int
+    reserve: int
+    keep: int
+
+    @property
+    def threshold(self) -> int:
+        return self.window - self.reserve
+
+    @property
+    def ceiling(self) -> int:
+        """The most that an automatic compaction may leave."""
+        return int(self.threshold * HEADROOM)
+
+    @property
+    def summary(self) -> int:
+        """The room planned for a whole summary: prose, the user's words and file lists."""
+        return min(self.threshold // 4, 4000 + self.window // 16)
+
+    def fitted(self) -> "Budgets":
+        """These budgets if they can work, else the nearest that can."""
+        if self.threshold >= _SMALLEST_THRESHOLD and self.keep <= self.ceiling:
+            return self
+        roomy = self.threshold >= min(_ROOMY_THRESHOLD, self.window // 2)
+        fitted = Budgets(self.window, self.reserve if roomy else self.window // 4, self.keep)
+        if fitted.keep <= fitted.ceiling:
+            return fitted
+        return Budgets(fitted.window, fitted.reserve, fitted.ceiling // 2)

@@ -1,0 +1,1 @@
+"""Token counts, calibrated by billed usage."""
