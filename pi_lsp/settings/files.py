@@ -3,7 +3,9 @@
 import errno
 import json
 import os
+import re
 import stat
+from collections import Counter
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,6 +27,14 @@ class JsonMistake(ValueError):
         super().__init__(message)
         self.line = line
         self.offset = offset
+
+
+class JsonObject(dict[str, Any]):
+    """Remembers the keys that were given twice, which a plain dict would hide."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.repeated = {key for key, count in Counter(key for key, _ in pairs).items() if count > 1}
 
 
 def open_regular(path: Path) -> IO[bytes]:
@@ -55,18 +65,18 @@ def read_json_text(path: Path) -> str | None:
         raise JsonMistake("The file is not UTF-8 text. Save it as UTF-8.", line=line) from None
 
 
-def parse_object(text: str) -> dict[str, Any]:
+def parse_object(text: str) -> JsonObject:
     """A blank text is an empty object."""
     _check_size(len(text))
     too_deep = JsonMistake(f"Values are nested more than {MAX_JSON_DEPTH} deep. Flatten them.")
     try:
         # Python refuses integers of thousands of digits, where JSON does not.
-        document = json.loads(text, parse_int=float) if text.strip() else {}
+        document = json.loads(text if text.strip() else "{}", parse_int=float, object_pairs_hook=JsonObject)
     except json.JSONDecodeError as error:
         raise JsonMistake(_explain(error), line=error.lineno, offset=error.pos) from None
     except RecursionError:
         raise too_deep from None
-    if not isinstance(document, dict):
+    if not isinstance(document, JsonObject):
         raise JsonMistake('The file must hold one object in braces, such as {"key": true}.')
     level: list[Any] = [document]
     for _ in range(MAX_JSON_DEPTH):
@@ -89,9 +99,11 @@ def _explain(error: json.JSONDecodeError) -> str:
         hint = "remove the comma after the last item"
     elif "escape" in error.msg:
         hint = "write each backslash twice"
+    elif re.search(r"\d,?$", error.doc[max(0, error.pos - 2) : error.pos]) and re.match(r"[\w']| \d", rest):
+        hint = "write a number with digits only, such as 20000"
     elif not rest:
         hint = "the file ends before every brace is closed"
     elif not hint and not rest[0].isascii():
         hint = f"retype the character U+{ord(rest[0]):04X} in plain ASCII"
-    cause = hint or error.msg.removesuffix(" at").removesuffix(" starting")
-    return f"Not valid JSON at column {error.colno}: {cause[0].lower() if not hint else cause[0]}{cause[1:]}."
+    cause = hint or error.msg.lower().removesuffix(" at").removesuffix(" starting")
+    return f"Not valid JSON at column {error.colno}: {cause}."

@@ -22,8 +22,7 @@ def one_of(*choices: str) -> Kind:
 
 
 def is_model_ref(value: object) -> bool:
-    provider, _, model = value.partition("/") if _is_line(value) and isinstance(value, str) else ("", "", "")
-    return bool(provider and model)
+    return _is_line(value) and all(str(value).partition("/"))
 
 
 def _is_count(value: object) -> bool:

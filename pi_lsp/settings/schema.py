@@ -85,7 +85,7 @@ class LanguageServerSettings:
         str,
         About(
             SUMMARIZER,
-            "Who writes summaries. `auto` tries the session's model, the default model, then the built-in one.",
+            "Who summarises. `auto` tries the session's model, the default model, then the built-in one.",
             Scope.TRUSTED,
         ),
     ] = "auto"
@@ -97,7 +97,7 @@ class LanguageServerSettings:
         str,
         About(
             one_of("ask", "allow-if-trusted", "allow"),
-            "Whether commands and sensitive files need approval: always, only in untrusted projects, or never.",
+            "Ask before commands and sensitive files: always, only in untrusted projects, or never.",
             Scope.USER,
         ),
     ] = "ask"
@@ -180,7 +180,7 @@ def settings_from(values: Mapping[KeyPath, object]) -> Settings:
     """Settings with these valid values, and defaults for the rest."""
 
     def build(section: Any, path: KeyPath) -> Any:
-        given = {}
+        given: dict[str, object] = {}
         for item in fields(section):
             key = (*path, _key(item.name))
             if key == MODEL_OVERRIDES:

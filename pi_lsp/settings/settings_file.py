@@ -1,12 +1,11 @@
 """One settings.json: its good values, and what is wrong with it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-from pi_lsp.settings.files import JsonMistake, parse_object, read_json_text
+from pi_lsp.settings.files import JsonMistake, JsonObject, parse_object, read_json_text
 from pi_lsp.settings.schema import DECLARED, KeyPath, declared_as
-from pi_lsp.settings.validation import Problem, check, is_section
+from pi_lsp.settings.validation import Problem, check, is_section, repeated
 
 Values = dict[KeyPath, object]
 
@@ -30,7 +29,7 @@ class SettingsFile:
             if text == self._text and (text is not None or not self.problems):
                 return
             self._text = text
-            values, problems = read_values(parse_object(text or ""))
+            values, problems = valid_values(_members(parse_object(text or "")))
         except JsonMistake as mistake:
             self._text, self._mistake_line = None, mistake.line
             values, problems = {}, [Problem((), str(mistake), is_error=True)]
@@ -56,23 +55,24 @@ class SettingsFile:
         return described
 
 
-def read_values(document: Mapping[str, Any]) -> tuple[Values, list[Problem]]:
-    return valid_values(list(_members(document, ())))
-
-
-def valid_values(members: list[tuple[KeyPath, object]]) -> tuple[Values, list[Problem]]:
+def valid_values(members: Iterable[tuple[KeyPath, object]]) -> tuple[Values, list[Problem]]:
     values: Values = {}
     problems = []
+    seen = set()
     for path, value in members:
+        about = DECLARED.get(declared_as(path))
+        if about and path in seen:
+            problems.append(repeated(path))
+        seen.add(path)
         if problem := check(path, value):
             problems.append(problem)
-        elif (about := DECLARED.get(declared_as(path))) and not is_section(path):
+        elif about and not is_section(path):
             values[path] = about.kind.convert(value)
-    return values, problems
+    return values, list(dict.fromkeys(problems))
 
 
-def _members(section: Mapping[str, Any], path: KeyPath) -> Iterator[tuple[KeyPath, object]]:
+def _members(section: JsonObject, path: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
     for key, value in section.items():
-        yield (*path, key), value
-        if isinstance(value, dict) and is_section((*path, key)):
+        yield from [((*path, key), value)] * (2 if key in section.repeated else 1)
+        if isinstance(value, JsonObject) and is_section((*path, key)):
             yield from _members(value, (*path, key))

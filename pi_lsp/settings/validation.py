@@ -10,6 +10,7 @@ from pi_lsp.settings.schema import DECLARED, MODEL_OVERRIDES, KeyPath, Scope, de
 
 # Here most keys that we do not know are Pi's or an add-on's, so only a very near miss is a slip.
 _SHARED_SECTIONS = ((), ("retry",), ("images",))
+_PI_LOOKALIKES = (("modelThinkingLevels",),)
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Problem:
 def check(path: KeyPath, value: object) -> Problem | None:
     about = DECLARED.get(declared_as(path))
     if about is None:
-        return _unknown(path) if is_section(path[:-1]) else None
+        return _unknown(path) if is_section(path[:-1]) and path not in _PI_LOOKALIKES else None
     if not about.kind.accepts(value):
         # The value is not repeated: it may be a password, or belong to a file that this one links to.
         return Problem(path, f"{key_name(path)} must be {about.kind.expected}.", is_error=True)
