@@ -1,0 +1,70 @@
+"""Files named in a prompt as @path or @"path with spaces"."""
+
+import html
+import os
+import re
+
+from pi_lsp.agent.frontend import Frontend
+from pi_lsp.agent.tools.approval import visible
+from pi_lsp.agent.tools.paths import is_foreign_share, resolve
+from pi_lsp.agent.tools.specs import ToolError
+from pi_lsp.agent.tools.toolbox import MAX_OUTPUT_BYTES, Toolbox
+from pi_lsp.session.messages import Block, text_block
+from pi_lsp.settings.store import SettingsStore
+
+MAX_ATTACHMENTS = 20
+
+# Fenced code is matched only to be passed over. An @ after a letter is part of an address.
+_MENTION = re.compile(
+    r"^ *```(?s:.*?)(?:^ *```|\Z)"
+    r'|(?<![A-Za-z0-9_.+/@`-])@(?:"([^"\n\0]{1,1024})"|([^\s"\0，。、；：！？）]{1,1024}))',
+    re.MULTILINE,
+)
+_PUNCTUATION = ".,;:!?)]}'>"
+
+
+async def attachments(
+    text: str,
+    store: SettingsStore,
+    frontend: Frontend,
+    *,
+    toolbox: Toolbox | None = None,
+    max_bytes: int = 2 * MAX_OUTPUT_BYTES,
+) -> list[Block]:
+    """One block a file, with `max_bytes` of text among them all.
+
+    A prompt may be pasted from anywhere, so a mention needs the same approval as the agent's own read.
+    With the session's `toolbox`, its approvals apply and the files count as seen by the agent.
+    """
+    toolbox = toolbox or Toolbox(store, frontend)
+    names = _mentioned(text, store, frontend)
+    if len(names) > MAX_ATTACHMENTS:
+        frontend.tell("warning", f"Only the first {MAX_ATTACHMENTS} of {len(names)} files were attached.")
+        del names[MAX_ATTACHMENTS:]
+    blocks = []
+    for name in names:
+        try:
+            block = await toolbox.read(name, max_bytes=min(MAX_OUTPUT_BYTES, max_bytes // len(names)))
+        except (ToolError, OSError) as error:
+            cause = str(error).split(". ")[0].removesuffix(".")  # What follows is advice to the model.
+            frontend.tell("warning", visible(f"@{name} was not attached. {cause}."))
+            continue
+        if block["type"] == "text":
+            body = block["text"].removesuffix("\n")
+            block = text_block(f'<file path="{html.escape(name)}">\n{body}\n</file>')
+        blocks.append(block)
+    return blocks
+
+
+def _mentioned(text: str, store: SettingsStore, frontend: Frontend) -> list[str]:
+    """Only what names a file counts, which leaves out decorators, handles and package scopes."""
+    names: dict[object, str] = {}
+    for quoted, bare in dict.fromkeys(_MENTION.findall(text.encode(errors="replace").decode())):
+        for name in filter(None, [quoted, bare, bare.rstrip(_PUNCTUATION)]):
+            path = resolve(name, store.project)
+            if not is_foreign_share(path, store.project) and (
+                os.path.isfile(path) or frontend.buffer(path) is not None
+            ):
+                names.setdefault(path, name)
+                break
+    return list(names.values())
