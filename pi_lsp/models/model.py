@@ -7,6 +7,8 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.session.messages import Message
 
 GUESSED_WINDOW = 128_000
+# On the wire, where a streamed token takes up to 300 bytes.
+MAX_REPLY_BYTES = 64 << 20
 
 Access = Literal["direct", "pi", "none"]
 WindowSource = Literal["models.json", "server", "catalogue", "error", "guess"]
@@ -60,3 +62,14 @@ class ProviderError(PiLspError):
         self.failure = failure
         # The real context window, where an overflow error states it.
         self.window = window
+
+
+@dataclass(frozen=True)
+class Policy:
+    """How patient a request is, and its way out. Times are in seconds."""
+
+    max_retries: int = 3
+    base_delay: float = 2.0
+    max_delay: float = 60.0
+    idle_timeout: float | None = 300.0
+    proxy: str | None = None
