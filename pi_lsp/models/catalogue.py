@@ -18,8 +18,11 @@ from pi_lsp.models.config import Rates
 
 _NOT_FOR_CHAT = re.compile(
     r"embed|tts|audio|realtime|transcri|whisper|image|moderation|live|decision|robotics|ocr|guard|search|"
-    r"instruct$|computer-use|^ft:|maas$"
+    r"instruct$|computer-use|^ft:|maas$|^gemini-(1|pro|flash-1)"
 )
+# genai-prices gives no window for these.
+_GEMINI_PRO = re.compile(r"gemini-[2-9][\d.]*-pro(-preview)?")
+_GEMINI_PRO_WINDOW = 1_048_576
 
 
 class Listing(msgspec.Struct, array_like=True):
@@ -30,31 +33,35 @@ class Listing(msgspec.Struct, array_like=True):
     rates: Rates
     deprecated: bool
 
+    def __post_init__(self) -> None:
+        if not self.window and _GEMINI_PRO.fullmatch(self.id):
+            self.window = _GEMINI_PRO_WINDOW
+
 
 class Catalogue:
     def __init__(self) -> None:
-        self._shelves: dict[str, dict[str, Listing]] = {"": {}}
+        self._shelves: dict[str, list[Listing]] = {"": []}
         self._found: dict[tuple[str, str], Listing | None] = {}
 
     async def find(self, provider: str, model_id: str) -> Listing | None:
         key = (provider, model_id)
         if key not in self._found:
             shelf, name = await self._shelf(provider), model_id.lower()
-            by_alias = (listing for listing in shelf.values() if _matches(listing.names, name))
-            self._found[key] = shelf.get(model_id) or next(by_alias, None)
+            by_id = (listing for listing in shelf if listing.id == model_id)
+            by_alias = (listing for listing in shelf if _matches(listing.names, name))
+            self._found[key] = next(by_id, None) or next(by_alias, None)
         return self._found[key]
 
     async def chat_models(self, provider: str) -> list[str]:
-        listings = (await self._shelf(provider)).values()
+        listings = await self._shelf(provider)
         return [
             it.id for it in listings if it.window and not it.deprecated and not _NOT_FOR_CHAT.search(it.id)
         ]
 
-    async def _shelf(self, provider: str) -> dict[str, Listing]:
+    async def _shelf(self, provider: str) -> list[Listing]:
         if provider not in self._shelves:
             packed = (await load_snapshot()).get(provider)
-            listings = msgspec.msgpack.decode(packed, type=list[Listing]) if packed else []
-            self._shelves[provider] = {listing.id: listing for listing in listings}
+            self._shelves[provider] = msgspec.msgpack.decode(packed, type=list[Listing]) if packed else []
         return self._shelves[provider]
 
 

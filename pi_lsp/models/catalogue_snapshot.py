@@ -24,10 +24,7 @@ def main() -> None:
     snapshot = {}
     for provider in providers:
         resold = [listing for maker in provider.fallback_model_providers or () for listing in own[maker]]
-        listings: dict[str, Any] = {}
-        for listing in own[provider.id] + resold:
-            listings.setdefault(listing[0], listing)
-        snapshot[provider.id] = msgspec.msgpack.encode(list(listings.values()))
+        snapshot[provider.id] = msgspec.msgpack.encode(own[provider.id] + resold)
     sys.stdout.buffer.write(msgspec.msgpack.encode(snapshot))
     sys.stdout.flush()
     # Someone is waiting, and freeing the data takes longer than converting it.

@@ -70,7 +70,7 @@ class ProviderEntry(msgspec.Struct, rename="camel"):
 class StoredCredential(msgspec.Struct):
     """It has no field for an OAuth token, so none is ever kept."""
 
-    type: str
+    type: str = ""
     key: str | None = None
     env: dict[str, str] = {}
 
@@ -99,7 +99,8 @@ class ProviderFile(Generic[T]):
         self._stamp = stamp
         try:
             self.entries, self.problem = self._read(), None
-            self._has_good_version = stamp is not None
+            # An empty file proves nothing: an editor may be half way through saving it.
+            self._has_good_version = bool(self.entries)
         except JsonMistake as mistake:
             self.problem = f"{self.path}:{mistake.line}: {mistake}"
         except ValueError as mistake:

@@ -50,7 +50,7 @@ class Reported(Exception):
         self.text = self.text[:20_000]
         error = _innermost(body)
         code = error.get("code")
-        self.status = status or (code if isinstance(code, int) and 400 <= code < 600 else 0)
+        self.status = code if status < 300 and isinstance(code, int) and 400 <= code < 600 else status
         upstream = as_text(as_dict(error.get("metadata")).get("raw"))
         self.detail = f"{as_text(error.get('message'))} {upstream}".strip() or self.text
         self.headers = headers or {}
@@ -82,8 +82,10 @@ def explain(report: Reported, ref: str, key_source: str, secrets: Iterable[str])
         )
     if status == 402 or _NO_CREDIT.search(text):
         return error("refused", "has no credit left", "Check the account's plan and billing.")
-    if status == 429 or _RATE_LIMIT.search(text):
-        return Transient(f"{ref} is limiting requests{said}", "Wait, then try again.", _asked_wait(report))
+    if status == 429 or (status not in (401, 403) and _RATE_LIMIT.search(text)):
+        wait = _asked_wait(report)
+        remedy = f"Try again in {wait:,.0f} seconds." if wait else "Wait, then try again."
+        return Transient(f"{ref} is limiting requests{said}", remedy, wait)
     if _OVERFLOW.search(text):
         return error(
             "overflow", "has too small a context window", "Compact the session.", _stated_window(text)

@@ -1,6 +1,6 @@
 """Make a conversation fit for the model that is about to read it, whichever models wrote it."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 from typing import cast
 
@@ -66,6 +66,15 @@ def with_result_images_apart(messages: list[Message]) -> Iterator[Message]:
                 yield message
         if images:
             yield {"role": "user", "content": [text_block("The images from those tool results:"), *images]}
+
+
+def with_user_turns_joined(messages: Iterable[Message]) -> Iterator[Message]:
+    """Some chat templates refuse two user messages in a row, such as a summary and the next prompt."""
+    for role, run in groupby(messages, lambda message: message["role"]):
+        if role == "user":
+            yield {"role": "user", "content": [block for message in run for block in message["content"]]}
+        else:
+            yield from run
 
 
 def without_trailing_thinking(message: Message) -> list[Block]:

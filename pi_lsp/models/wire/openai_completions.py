@@ -3,7 +3,7 @@
 from typing import Any
 
 from pi_lsp.models.failures import Transient, declined
-from pi_lsp.models.history import with_result_images_apart
+from pi_lsp.models.history import with_result_images_apart, with_user_turns_joined
 from pi_lsp.models.wire.base import EPHEMERAL, Json, Wire, data_url, encode, stored_json
 from pi_lsp.session.messages import Block, Message, as_dict, as_list, as_number, as_text, blocks_of, text_of
 
@@ -75,7 +75,7 @@ class OpenAiCompletions(Wire):
     def _messages(self) -> list[Json]:
         role = "developer" if self.model.reasoning and self.compat.get("supportsDeveloperRole") else "system"
         sent: list[Json] = [{"role": role, "content": self.request.system}] if self.request.system else []
-        for message in with_result_images_apart(self.request.messages):
+        for message in with_user_turns_joined(with_result_images_apart(self.request.messages)):
             if message["role"] == "assistant":
                 sent.append(self._assistant(message))
             elif message["role"] == "toolResult":

@@ -48,7 +48,7 @@ class OpenAiResponses(Wire):
     def read(self, event: Json) -> None:
         name, item = as_text(event.get("type")), as_dict(event.get("item"))
         # llama-server sends no output_index, and some gateways change an item's id between events.
-        key = repr(event.get("output_index", item.get("id") or event.get("item_id")))
+        key = repr(event.get("output_index", item.get("id") or item.get("call_id") or event.get("item_id")))
         response = as_dict(event.get("response"))
         self.reply.response_id = as_text(response.get("id")) or self.reply.response_id
         if kind := _DELTAS.get(name):
