@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.support.standin_apis import APIS, Bill
 from tests.support.standin_request import Received, argument_text
 
-__all__ = ["APIS", "Fail", "Raw", "Received", "Say", "StandIn"]
+__all__ = ["APIS", "Fail", "Raw", "Received", "Say", "StandIn", "install_provider"]
 
 
 @dataclass
@@ -54,6 +54,17 @@ def four_bytes_a_token(text):
     return -(-len(text.encode(errors="replace")) // 4)
 
 
+def install_provider(agent_dir, name, provider, default):
+    """Make it the only provider in models.json and, if `default`, choose its first model in settings."""
+    agent_dir.mkdir(parents=True, exist_ok=True)
+    (agent_dir / "models.json").write_text(json.dumps({"providers": {name: provider}}))
+    if default:
+        path = agent_dir / "settings.json"
+        settings = json.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        chosen = {"defaultProvider": name, "defaultModel": provider["models"][0]["id"]}
+        path.write_text(json.dumps(settings | chosen))
+
+
 class StandIn:
     """`respond` is a function of the request, or a list of answers whose last one repeats."""
 
@@ -92,13 +103,7 @@ class StandIn:
         if window or self.window:
             model["contextWindow"] = window or self.window
         provider = {"baseUrl": self.url + APIS[api].base, "api": api, "apiKey": "standin-key"}
-        agent_dir.mkdir(parents=True, exist_ok=True)
-        models = {"providers": {"standin": {**provider, "models": [model]}}}
-        (agent_dir / "models.json").write_text(json.dumps(models))
-        if default:
-            path = agent_dir / "settings.json"
-            settings = json.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-            path.write_text(json.dumps({**settings, "defaultProvider": "standin", "defaultModel": "m"}))
+        install_provider(agent_dir, "standin", {**provider, "models": [model]}, default)
         return self
 
     def _answer(self, api, request):
