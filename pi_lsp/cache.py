@@ -19,7 +19,7 @@ _SEAL_BYTES = 8
 
 
 def load(kind: str, key: str, shape: type[T]) -> T | None:
-    path = _path(kind, key)
+    path = path_of(kind, key)
     with suppress(OSError, msgspec.DecodeError):
         stored = memoryview(path.read_bytes())
         if stored[:_SEAL_BYTES] == _seal(kind, key, stored[_SEAL_BYTES:]):
@@ -30,7 +30,7 @@ def load(kind: str, key: str, shape: type[T]) -> T | None:
 
 def save(kind: str, key: str, value: object) -> None:
     body = msgspec.msgpack.encode(value)
-    path = _path(kind, key)
+    path = path_of(kind, key)
     # A full or read-only cache costs speed, never an answer.
     with suppress(OSError):
         with replacing(path) as file:
@@ -40,12 +40,12 @@ def save(kind: str, key: str, value: object) -> None:
 
 def forget(key: str) -> None:
     """Remove what every kind holds under `key`."""
-    pattern = _path("*", key)
+    pattern = path_of("*", key)
     for path in pattern.parent.glob(pattern.name):
         path.unlink(missing_ok=True)
 
 
-def _path(kind: str, key: str) -> Path:
+def path_of(kind: str, key: str) -> Path:
     return cache_dir() / "derived" / f"{xxhash.xxh3_128_hexdigest(os.fsencode(key))}.{kind}"
 
 

@@ -23,3 +23,7 @@ class BusyError(PiLspError):
 
 class SummaryError(PiLspError):
     """No usable summary was written."""
+
+
+class Aborted(PiLspError):
+    """The user stopped the operation before it wrote anything."""

@@ -1,0 +1,193 @@
+"""The index of a session file: each entry's id, parent, kind and offset, by position in the file."""
+
+import io
+import os
+import re
+from itertools import accumulate
+from typing import BinaryIO
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from pi_lsp.errors import SessionError
+from pi_lsp.session.kinds import BY_CUSTOM_TYPE, BY_ROLE, BY_TYPE, Kind
+from pi_lsp.session.lines import MAX_LINE_BYTES, UNREADABLE, Header, decode, read_header
+
+ROOT = -1
+CHUNK_BYTES = 1 << 19
+MAX_PROBLEMS = 20
+MAX_ENTRIES = 5_000_000
+MAX_DAMAGED_LINES = 100_000
+
+
+class _Role(msgspec.Struct, gc=False):
+    role: str | None = None
+
+
+class _Head(msgspec.Struct, gc=False, rename="camel"):
+    type: str
+    id: str | None = None
+    parent_id: str | None = None
+    custom_type: str | None = None
+    message: _Role | None = None
+
+
+_HEAD = msgspec.json.Decoder(_Head)
+_DAMAGED_ID = re.compile(rb'"id": ?"([\w-]+)", ?"parentId"')
+
+
+class Index(msgspec.Struct):
+    """Only ever grows. A parent always comes before its child, so the tree has no cycles."""
+
+    header: Header
+    ids: list[str] = []
+    offsets: list[int] = []
+    kinds: bytes = b""
+    # Most entries are the child of the one before. These are the others, and their parents.
+    jumps: list[int] = []
+    jump_parents: list[int] = []
+    # The id on a damaged line, and the position of the entry that stands in for it.
+    lost: dict[str, int] = {}
+    problems: list[str] = []
+    damaged_lines: int = 0
+    # Where each stretch of indexed bytes ends, and its hash.
+    stretches: list[tuple[int, int]] = []
+    lines_read: int = 0
+    lines_parsed: int = 0
+    ends_mid_line: bool = False
+    torn: bool = False
+
+    @property
+    def end(self) -> int:
+        return self.stretches[-1][0]
+
+
+def start_index(file: BinaryIO) -> Index:
+    file.seek(0)
+    header, lines = read_header(file)
+    end = file.tell()
+    file.seek(0)
+    head = file.read(end)
+    stretch = (end, xxh3_64_intdigest(head))
+    return Index(header, stretches=[stretch], lines_read=lines, ends_mid_line=not head.endswith(b"\n"))
+
+
+def still_describes(index: Index, file: BinaryIO, *, thorough: bool) -> bool:
+    """Whether the file begins with the indexed bytes. The quick check reads only their two ends."""
+    stretches = index.stretches
+    for number in range(len(stretches)) if thorough else {0, len(stretches) - 1}:
+        start = stretches[number - 1][0] if number else 0
+        end, digest = stretches[number]
+        file.seek(start)
+        if xxh3_64_intdigest(file.read(end - start)) != digest:
+            return False
+    file.seek(index.end)
+    return not index.ends_mid_line or file.read(1) in b"\r\n"
+
+
+def extend_index(index: Index, by_id: dict[str, int], file: BinaryIO) -> None:
+    """Index what the file holds after `index.end`. A torn last line waits for the next call."""
+    file.seek(index.end)
+    index.torn = False
+    while not index.torn and (chunk := file.read(CHUNK_BYTES)):
+        rest = b"" if chunk.endswith(b"\n") else file.readline(MAX_LINE_BYTES)
+        if len(rest) >= MAX_LINE_BYTES:
+            raise _over_limit(file, f"a line of over {MAX_LINE_BYTES >> 20} MiB")
+        lines = io.BytesIO(chunk).readlines()
+        lines[-1] += rest
+        chunk += rest
+        heads = _decode_heads(lines)
+        open_ended = not lines[-1].endswith(b"\n")
+        if open_ended and heads[-1] is None:
+            index.torn = bool(lines[-1].strip())
+            chunk = chunk[: -len(lines.pop())]
+            heads.pop()
+            open_ended = False
+            if not lines:
+                break
+        _add(index, by_id, lines, heads)
+        index.lines_read += len(lines) - open_ended
+        index.ends_mid_line = open_ended
+        index.stretches.append((index.end + len(chunk), xxh3_64_intdigest(chunk)))
+        if len(index.ids) > MAX_ENTRIES:
+            raise _over_limit(file, f"over {MAX_ENTRIES:,} entries")
+        if index.damaged_lines > MAX_DAMAGED_LINES:
+            raise _over_limit(file, f"over {MAX_DAMAGED_LINES:,} damaged lines")
+        if file.tell() != index.end or open_ended:
+            break  # Another program is in the middle of a line.
+
+
+def version_1_id(parsed_line: int) -> str:
+    return f"{parsed_line:08x}"
+
+
+def _over_limit(file: BinaryIO, what: str) -> SessionError:
+    return SessionError(f"{os.fsdecode(file.name)} holds {what}, which is more than pi-lsp reads.")
+
+
+def _decode_heads(lines: list[bytes]) -> list[_Head | None]:
+    try:
+        return list(map(_HEAD.decode, lines))
+    except UNREADABLE:
+        return [decode(line, _HEAD) if line.strip() else None for line in lines]
+
+
+def _add(index: Index, by_id: dict[str, int], lines: list[bytes], heads: list[_Head | None]) -> None:
+    ids, linear = index.ids, index.header.version == 1
+    kinds = bytearray()
+    offsets = accumulate(map(len, lines), initial=index.end)
+    for number, (head, offset) in enumerate(zip(heads, offsets, strict=False)):
+        position = len(ids)
+        if head is None:
+            _skip_damaged(index, number, lines[number])
+            continue
+        index.lines_parsed += 1
+        entry_id = version_1_id(index.lines_parsed) if linear else head.id
+        if head.type == "session" or not entry_id:
+            _report(index, number, "a second header or an entry with no id was skipped")
+            continue
+        if not linear and (not position or head.parent_id != ids[-1] or entry_id in by_id):
+            parent = _link(index, by_id, head, number)
+            if parent is None:
+                continue
+            if parent != position - 1:
+                index.jump_parents.append(parent)
+                index.jumps.append(position)
+        if head.type == "message":
+            kinds.append(BY_ROLE.get(head.message.role, Kind.UNKNOWN_MESSAGE) if head.message else Kind.OTHER)
+        elif head.type == "custom":
+            kinds.append(BY_CUSTOM_TYPE.get(head.custom_type, Kind.OTHER))
+        else:
+            kinds.append(BY_TYPE.get(head.type, Kind.OTHER))
+        by_id[entry_id] = position
+        ids.append(entry_id)
+        index.offsets.append(offset)
+    # Last, because readers in other threads take its length as the number of entries.
+    index.kinds += kinds
+
+
+def _link(index: Index, by_id: dict[str, int], head: _Head, number: int) -> int | None:
+    """The parent's position, or None if the line must be skipped."""
+    if head.id in by_id:
+        _report(index, number, f"the id {head.id} is already in use, so the line was skipped")
+        return None
+    if head.parent_id is None:
+        return ROOT
+    parent = by_id.get(head.parent_id, index.lost.get(head.parent_id))
+    if parent is None:
+        _report(index, number, f"the parent {head.parent_id} is missing, so the entry follows the one before")
+        return len(index.ids) - 1
+    return parent
+
+
+def _skip_damaged(index: Index, number: int, line: bytes) -> None:
+    if line.strip():
+        index.damaged_lines += 1
+        _report(index, number, "it is not a valid entry, so it was skipped and the gap bridged")
+        if found := _DAMAGED_ID.search(line, 0, 200):
+            index.lost[found[1].decode()] = len(index.ids) - 1
+
+
+def _report(index: Index, number: int, problem: str) -> None:
+    if len(index.problems) < MAX_PROBLEMS:
+        index.problems.append(f"line {index.lines_read + number + 1}: {problem[:200]}")
