@@ -1,0 +1,104 @@
+"""The size of a context and of its parts."""
+
+import random
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+from pi_lsp.session.context import Context
+from pi_lsp.session.kinds import MESSAGES, Kind, only
+from pi_lsp.session.messages import Message, is_unfinished, normalize, text_block
+from pi_lsp.tokens.calibration import is_billed, overhead_of, scale_of
+from pi_lsp.tokens.counters import estimate, pi_tokens
+from pi_lsp.tokens.tally import Tally
+
+Method = Literal["tiktoken", "estimate", "pi"]
+
+# More entries than any model's window holds.
+_MAX_COUNTED_ENTRIES = 10_000
+_SAMPLE_ENTRIES = 2000
+
+
+class Meter:
+    """`own_prompt` is the system prompt and tools that our agent would send with this context."""
+
+    def __init__(self, context: Context, tally: Tally, method: Method, window: int, own_prompt: str = "") -> None:
+        self._window = window
+        self.context = context
+        self.method = method
+        self._tally = tally
+        self._own_prompt = own_prompt
+
+    def quick(self) -> "Meter":
+        """A meter for many entries at once, where tiktoken would keep the user waiting."""
+        method: Method = "pi" if self.method == "pi" else "estimate"
+        return Meter(self.context, self._tally, method, self._window, self._own_prompt)
+
+    @cached_property
+    def total(self) -> int:
+        """Billed usage where it still applies, and counts for the rest."""
+        if self.billed is None:
+            return self.counted
+        position, tokens = self.billed
+        return tokens + self.sum(self.context.branch.positions(MESSAGES, position + 1))
+
+    @cached_property
+    def billed(self) -> tuple[int, int] | None:
+        """The newest reply whose usage still describes the context: its position and its tokens."""
+        branch, log = self.context.branch, self.context.log
+        for position in branch.backwards(only(Kind.ASSISTANT, Kind.COMPACTION, Kind.EDIT)):
+            if log.kinds[position] != Kind.ASSISTANT:
+                break
+            if is_billed(message := log.message(position)):
+                return position, message["usage"]["totalTokens"]
+        return None
+
+    @cached_property
+    def counted(self) -> int:
+        kinds = self.context.log.kinds
+        return self.overhead + self.sum([at for at in self.context.positions if kinds[at] != Kind.SYSTEM])
+
+    @cached_property
+    def overhead(self) -> int:
+        """The system prompt and the tools."""
+        context = self.context
+        state = context.system_state()
+        stored = self.message(normalize(state)) if state else 0
+        if self.method == "pi":
+            return stored
+        first_request = overhead_of(context.branch, self._count, self.scale)
+        # A prompt that would fill this model's window belonged to some other set-up.
+        if first_request is not None and first_request < self._window * 0.4:
+            stored = first_request
+        return max(stored, self.text(self._own_prompt))
+
+    @cached_property
+    def scale(self) -> float:
+        return 1.0 if self.method == "pi" else scale_of(self.context.branch, self._count)
+
+    def sum(self, positions: Sequence[int]) -> int:
+        sample = positions if self.method == "pi" else sampled(positions)
+        return sum(map(self.message, self.context.messages(sample))) * len(positions) // (len(sample) or 1)
+
+    def message(self, message: Message) -> int:
+        if self.method == "pi":
+            return pi_tokens(message)
+        # A failed reply stays in the context, but no request holds it.
+        counted = 0 if is_unfinished(message) else self._count(message)
+        return round(counted * self.scale) if counted else 0
+
+    def text(self, text: str) -> int:
+        return self.message({"role": "user", "content": [text_block(text)]}) if text else 0
+
+    def fragment(self, text: str) -> int:
+        """Part of a larger text, so with no framing of its own."""
+        return round((self._tally.text(text) if self.method == "tiktoken" else estimate(text)) * self.scale)
+
+    def _count(self, message: Message) -> int:
+        return self._tally.message(message, exact=self.method == "tiktoken")
+
+
+def sampled(positions: Sequence[int]) -> Sequence[int]:
+    if len(positions) <= _MAX_COUNTED_ENTRIES:
+        return positions
+    return sorted(random.Random(0).sample(positions, _SAMPLE_ENTRIES))
