@@ -1,0 +1,122 @@
+"""What a model reads to write a summary: all that was said, and the gist of what was done."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from pi_lsp.compaction.excerpts import ERROR_SIGN, both_ends, one_line, without_colours
+from pi_lsp.compaction.exchanges import FILE_TOOLS, Action, Exchange, exchanges
+from pi_lsp.compaction.sections import prose_of
+from pi_lsp.session.messages import Message, blocks_of, compact_json, text_of
+
+_SPEAKERS = {"user": "User", "assistant": "Assistant", "custom": "Note", "branchSummary": "Abandoned path"}
+_SPEECH_ENDS = 30_000
+_COMMAND_ENDS = (160, 80)
+_OUTPUT_ENDS = (160, 240)
+_ERROR_ENDS = (300, 700)
+_BURIED_ERRORS = 3
+_SCANNED_CHARS = 200_000
+_NAMES_PER_CHANGE = 120
+_NAMES_PER_READ = 30
+_NAMES_PER_OUTPUT = 12
+
+_WORD = re.compile(r"[A-Za-z_$][\w$-]*(?:\.[a-z]{1,5}\b(?![\w(]))?", re.ASCII)
+# A file name, camelCase or snake_case: a word that prose would not hold.
+_CODE_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z]|\w\.[a-z]+$")
+_DECLARED = re.compile(
+    r"\b(?:class|def|fn|func|function|interface|struct|enum|trait|type|module|export const|async|get)"
+    r" +([A-Za-z_$][\w$]*)",
+    re.ASCII,
+)
+_MEMBER = re.compile(r"^(?:this|self)\.")
+
+
+class Digest:
+    """Remembers what it has shown, so that nothing appears twice in one request."""
+
+    def __init__(self, cwd: str, already_known: str = "") -> None:
+        self._cwd = cwd.rstrip("/\\")
+        self._names: set[str] = set()
+        self._texts: set[int] = set()
+        self._note(already_known)
+
+    def of(self, messages: Iterable[tuple[int, Message]]) -> list[str]:
+        return [item for exchange in exchanges(messages) for item in self._items(exchange)]
+
+    def _items(self, exchange: Exchange) -> Iterator[str]:
+        message = exchange.message
+        if speaker := _SPEAKERS.get(message["role"]):
+            text = text_of(message).strip()
+            text = prose_of(text) if message["role"] == "branchSummary" else text
+            text += " [image]" * len(blocks_of(message, "image"))
+            if len(text) > 200 and self._is_repeat(text):
+                text = f"(again) {one_line(text, 80)}"
+            if text:
+                yield self._note(f"[{speaker}]: {both_ends(text, _SPEECH_ENDS, _SPEECH_ENDS)}")
+        if error := message.get("errorMessage"):
+            yield f"[Reply interrupted]: {one_line(error, 160)}"
+        for action in exchange.actions:
+            by = "User ran " if message["role"] == "bashExecution" else ""
+            yield (self._file_action(action) if action.path and action.tool in FILE_TOOLS else self._run(action, by))
+
+    def _file_action(self, action: Action) -> str:
+        path = self._relative(action.path) if self._is_repeat(action.path) else action.path
+        head = self._note(f"[{action.tool} {path}]")
+        if action.result is None:
+            return f"{head} not run"
+        if action.failed:
+            return f"{head} FAILED: {self._output(action)}"
+        if action.tool == "read":
+            return head + self._new_names(action.output, _NAMES_PER_READ)
+        written = (text for name, value in action.arguments.items() if name != "path" for text in _strings(value))
+        return head + self._new_names("\n".join(written), _NAMES_PER_CHANGE)
+
+    def _run(self, action: Action, by: str) -> str:
+        call = action.command or compact_json(action.arguments)
+        call = self._relative(call.removeprefix(f"cd {self._cwd} && "))
+        head = self._note(f"[{by}{action.tool}] {both_ends(call, *_COMMAND_ENDS)}")
+        outcome = "not run" if action.result is None else "FAILED" if action.failed else "ok"
+        shown = f"{head}\n→ {outcome} {self._output(action)}".rstrip()
+        return shown + self._new_names(f"{call}\n{action.output}", _NAMES_PER_OUTPUT)
+
+    def _output(self, action: Action) -> str:
+        whole = action.output.strip()
+        text = self._relative(without_colours(both_ends(whole, _SCANNED_CHARS, _SCANNED_CHARS)))
+        lines = [line for line in map(str.strip, text.split("\n")) if line]
+        # The last line gives the verdict, so it is shown even if it has been seen before.
+        fresh = [line for line in dict.fromkeys(lines[:-1]) if hash(line) not in self._texts] + lines[-1:]
+        shown = both_ends("\n".join(fresh), *(_ERROR_ENDS if action.failed else _OUTPUT_ENDS))
+        if action.failed:
+            buried = [line for line in fresh if len(line) < 400 and ERROR_SIGN.search(line) and line not in shown]
+            shown += "".join(f"\n(among those left out) {line}" for line in buried[:_BURIED_ERRORS])
+        self._texts.update(map(hash, shown.split("\n")))
+        return self._note(("(lines seen before left out) " if len(fresh) < len(lines) else "") + shown)
+
+    def _new_names(self, body: str, limit: int) -> str:
+        body = body[:_SCANNED_CHARS]
+        words = [word for word in dict.fromkeys(_WORD.findall(body)) if word not in self._names]
+        declared = set(_DECLARED.findall(body))
+        names = [w for w in words if 2 < len(w) <= 48 and (w in declared or _CODE_LIKE.search(w))]
+        names = [name for name in names if not _MEMBER.match(name)]
+        names = sorted(names, key=lambda name: name not in declared and "." not in name)[:limit]
+        self._names.update(names)
+        return f" names: {' '.join(names)}" if names else ""
+
+    def _note(self, text: str) -> str:
+        self._names.update(_WORD.findall(text))
+        return text
+
+    def _is_repeat(self, text: str) -> bool:
+        seen = hash(text) in self._texts
+        self._texts.add(hash(text))
+        return seen
+
+    def _relative(self, text: str) -> str:
+        return text.replace(f"{self._cwd}/", "") if len(self._cwd) > 8 else text
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _strings(child)

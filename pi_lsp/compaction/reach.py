@@ -1,0 +1,43 @@
+"""The part of a session that a branch's model may be shown again."""
+
+from collections.abc import Iterable, Iterator
+
+from pi_lsp.session.branch import Branch, edited, edits_in
+from pi_lsp.session.kinds import Kind, only
+from pi_lsp.session.messages import Message, as_text
+
+
+class Reach:
+    """The branch itself, and the abandoned paths that were summarised into it."""
+
+    def __init__(self, branch: Branch) -> None:
+        self.branch = branch
+        self.log = branch.log
+        # Each abandoned path, and the position at which it leaves the branch.
+        self._paths: list[tuple[Branch, int]] = []
+        for entry in self.log.entries(branch.positions(only(Kind.BRANCH_SUMMARY))):
+            leaf = self.log.by_id.get(as_text(entry.get("fromId")))
+            if leaf is not None and not entry.get("fromHook"):
+                path = Branch(self.log, leaf)
+                self._paths.append((path, path.common_ancestor(branch) + 1))
+
+    def __contains__(self, position: int) -> bool:
+        return position in self.branch or any(position in path for path, _ in self._paths)
+
+    def positions(self, kinds: bytes, stop: int) -> list[int]:
+        """Those before `stop` on the branch, and on the paths that were summarised before it."""
+        found = set(self.branch.positions(kinds, stop=stop))
+        for path, start in self._paths:
+            found.update(path.positions(kinds, start) if path.leaf < stop else ())
+        return sorted(found)
+
+    def disclosed(self, positions: Iterable[int]) -> Iterator[tuple[int, Message]]:
+        """Whole messages, as before our own trims, less whatever anyone else kept from the model."""
+        branch = self.branch
+        edits = {
+            edit.target: edit
+            for edit in edits_in(self.log)
+            if not edit.ours and (edit.position in branch or edit.target not in branch)
+        }
+        messages = edited(self.log, positions, edits)
+        return (item for item in messages if not item[1].get("excludeFromContext"))
