@@ -54,9 +54,7 @@ class Catalogue:
 
     async def chat_models(self, provider: str) -> list[str]:
         listings = await self._shelf(provider)
-        return [
-            it.id for it in listings if it.window and not it.deprecated and not _NOT_FOR_CHAT.search(it.id)
-        ]
+        return [it.id for it in listings if it.window and not it.deprecated and not _NOT_FOR_CHAT.search(it.id)]
 
     async def _shelf(self, provider: str) -> list[Listing]:
         if provider not in self._shelves:

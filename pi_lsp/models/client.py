@@ -84,9 +84,7 @@ class Models:
                 # The catalogue lists under Google what Vertex resells, too.
                 ids += [name for name in listed if provider != "google" or name.startswith("gem")]
             endpoints += [registry.endpoint(provider, model_id) for model_id in dict.fromkeys(ids)]
-        return [
-            await self._describe(endpoint) for endpoint in endpoints if registry.access(endpoint) != "none"
-        ]
+        return [await self._describe(endpoint) for endpoint in endpoints if registry.access(endpoint) != "none"]
 
     def find_provider(self, model_id: str) -> str | None:
         """The first provider in models.json to declare the model, else the model's maker."""

@@ -86,9 +86,7 @@ class Secrets:
                 if keep:
                     self._outputs[written] = value
         elif (text := interpolate(written, variables)) is None:
-            raise ProviderError(
-                f"{what} names a variable that is not set. Set it, then restart the editor.", "auth"
-            )
+            raise ProviderError(f"{what} names a variable that is not set. Set it, then restart the editor.", "auth")
         else:
             value = text
         if not (value.isascii() and value.isprintable()):
@@ -109,6 +107,4 @@ class Secrets:
             cause = f"took more than {COMMAND_SECONDS} seconds"
         except (OSError, ValueError):
             cause = "could not be started"
-        raise ProviderError(
-            f"{what} comes from a command that {cause}. Try the command in a terminal.", "auth"
-        )
+        raise ProviderError(f"{what} comes from a command that {cause}. Try the command in a terminal.", "auth")

@@ -48,9 +48,7 @@ class Direct:
             try:
                 await self._send(endpoint, model, request, reply, policy)
             except StaleSignature:
-                signed = {
-                    history.identity(it) for it in request.messages if history.is_own(it, model, reply.api)
-                }
+                signed = {history.identity(it) for it in request.messages if history.is_own(it, model, reply.api)}
                 if signed <= self._disowned:
                     raise
                 self._disowned |= signed
@@ -76,9 +74,7 @@ class Direct:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _send(
-        self, endpoint: Endpoint, model: Model, request: Request, reply: Reply, policy: Policy
-    ) -> None:
+    async def _send(self, endpoint: Endpoint, model: Model, request: Request, reply: Reply, policy: Policy) -> None:
         reply.reset(call["id"] for message in request.messages for call in blocks_of(message, "toolCall"))
         messages = history.adapt(request.messages, model, endpoint.api, self._disowned)
         wire = WIRES[endpoint.api](endpoint, model, replace(request, messages=messages), reply)

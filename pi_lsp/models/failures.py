@@ -18,9 +18,7 @@ _RATE_LIMIT = re.compile(
     r"rate.?limit|too many requests|per (min|day|hour)|\bTP[MD]\b|throttl|resource.exhausted", re.I
 )
 _NO_CREDIT = re.compile(r"insufficient.(quota|balance|credits)|credit balance|usage.limit.reached", re.I)
-_BAD_KEY = re.compile(
-    r"API.key.(not.valid|invalid|expired)|(invalid|incorrect|no).API.key|authentication_error", re.I
-)
+_BAD_KEY = re.compile(r"API.key.(not.valid|invalid|expired)|(invalid|incorrect|no).API.key|authentication_error", re.I)
 _BAD_REQUEST = re.compile(r"invalid.(request|argument|prompt)|not_found|permission|policy", re.I)
 _BAD_SIGNATURE = re.compile(
     r"signature.{0,40}thinking|thinking.{0,80}(signature|cannot be modified)|thought.signature|"
@@ -77,9 +75,7 @@ def explain(report: Reported, ref: str, key_source: str, secrets: Iterable[str])
         return ProviderError(f"{ref} {cause}{said} {remedy}", failure, window=window)
 
     if status == 413:
-        return error(
-            "too_large", "refused the request for its size", "Compact the session, or send fewer images."
-        )
+        return error("too_large", "refused the request for its size", "Compact the session, or send fewer images.")
     if status == 402 or _NO_CREDIT.search(text):
         return error("refused", "has no credit left", "Check the account's plan and billing.")
     if status == 429 or (status not in (401, 403) and _RATE_LIMIT.search(text)):
@@ -87,9 +83,7 @@ def explain(report: Reported, ref: str, key_source: str, secrets: Iterable[str])
         remedy = f"Try again in {wait:,.0f} seconds." if wait else "Wait, then try again."
         return Transient(f"{ref} is limiting requests{said}", remedy, wait)
     if _OVERFLOW.search(text):
-        return error(
-            "overflow", "has too small a context window", "Compact the session.", _stated_window(text)
-        )
+        return error("overflow", "has too small a context window", "Compact the session.", _stated_window(text))
     if status in (401, 403) or _BAD_KEY.search(text):
         remedy = f"Check the key from {key_source}." if key_source else "Give it an apiKey in models.json."
         return error("auth", "refused the credentials", remedy)
@@ -100,16 +94,12 @@ def explain(report: Reported, ref: str, key_source: str, secrets: Iterable[str])
     if 300 <= status < 400:
         return error("refused", "redirects, which is never followed", "Put the final address in models.json.")
     if status in (200, 404, 405):
-        return error(
-            "refused", "was not found", "Check the model's id, and its baseUrl and api in models.json."
-        )
+        return error("refused", "was not found", "Check the model's id, and its baseUrl and api in models.json.")
     return error("refused", "refused the request", "Check the model's settings, or choose another model.")
 
 
 def declined(ref: str, reason: str) -> ProviderError:
-    cause = (
-        f"{ref} would not finish its reply ({reason if reason.isidentifier() else 'no reason given':.40})."
-    )
+    cause = f"{ref} would not finish its reply ({reason if reason.isidentifier() else 'no reason given':.40})."
     return ProviderError(f"{cause} Reword the request, or choose another model.", "refused")
 
 

@@ -34,9 +34,7 @@ def adapt(messages: list[Message], model: Model, api: str, disowned: Container[I
                 adapted.append({**message, "content": content})
         elif message["role"] == "toolResult":
             call_id = (renamed.get(message["toolCallId"]) or [message["toolCallId"]]).pop(0)
-            adapted.append(
-                {**message, "toolCallId": call_id, "content": _shown(message, model, "(no output)")}
-            )
+            adapted.append({**message, "toolCallId": call_id, "content": _shown(message, model, "(no output)")})
         else:
             adapted.append({**message, "content": _shown(message, model, "(empty)")})
     return adapted

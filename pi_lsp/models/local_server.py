@@ -54,6 +54,4 @@ async def ask(endpoint: Endpoint, page: Callable[[Endpoint, str], Awaitable[obje
 
 def _named(entries: object, model_id: str) -> dict[str, Any]:
     names = (model_id, f"{model_id}:latest")
-    return next(
-        (it for it in map(as_dict, as_list(entries)) if as_text(it.get("id") or it.get("name")) in names), {}
-    )
+    return next((it for it in map(as_dict, as_list(entries)) if as_text(it.get("id") or it.get("name")) in names), {})

@@ -43,9 +43,7 @@ BUILT_IN = {
         pi_variables=("ANTHROPIC_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID"),
     ),
     "openai": Provider("OPENAI_API_KEY", "https://api.openai.com/v1", RESPONSES, "openai", _OPENAI),
-    "google": Provider(
-        "GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta", GOOGLE, "google"
-    ),
+    "google": Provider("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta", GOOGLE, "google"),
     "openrouter": Provider(
         "OPENROUTER_API_KEY",
         "https://openrouter.ai/api/v1",
@@ -69,9 +67,7 @@ BUILT_IN = {
         "together",
         {"thinkingFormat": "together"},
     ),
-    "fireworks": Provider(
-        "FIREWORKS_API_KEY", "https://api.fireworks.ai/inference/v1", COMPLETIONS, "fireworks"
-    ),
+    "fireworks": Provider("FIREWORKS_API_KEY", "https://api.fireworks.ai/inference/v1", COMPLETIONS, "fireworks"),
     "baseten": Provider("BASETEN_API_KEY", "https://inference.baseten.co/v1", COMPLETIONS, "baseten"),
     "huggingface": Provider("HF_TOKEN", "https://router.huggingface.co/v1"),
     "nvidia": Provider("NVIDIA_API_KEY", "https://integrate.api.nvidia.com/v1", compat=_NO_EFFORT),

@@ -68,9 +68,7 @@ class Reply:
             "stopReason": stop_reason,
             "timestamp": self._timestamp,
         }
-        return normalize(
-            message | ({"responseId": well_formed(self.response_id)} if self.response_id else {})
-        )
+        return normalize(message | ({"responseId": well_formed(self.response_id)} if self.response_id else {}))
 
     def part(self, kind: Kind, key: Hashable = None) -> Part:
         if (kind, key) not in self._parts:
@@ -126,9 +124,7 @@ class Reply:
 
 def well_formed(text: str) -> str:
     """Join the halves of surrogate pairs, and replace any that stand alone."""
-    return (
-        text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    )
+    return text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def _parse_arguments(text: str) -> dict[str, Any] | None:

@@ -39,9 +39,7 @@ async def stream_through_pi(
 ) -> None:
     """Pi does the retrying, by the same settings."""
     if not _SAFE_NAME.fullmatch(model.ref) or not request.thinking.isalpha():
-        raise ProviderError(
-            f"{model.ref!r} is not a name that Pi can be given. Choose another model.", "refused"
-        )
+        raise ProviderError(f"{model.ref!r} is not a name that Pi can be given. Choose another model.", "refused")
     reply.reset()
     with tempfile.TemporaryDirectory(prefix="pi-lsp-", ignore_cleanup_errors=True) as folder:
         # Files, since a prompt may be too long for a command line. The empty one displaces APPEND_SYSTEM.md.
@@ -59,21 +57,15 @@ async def stream_through_pi(
         ]
         command += ["--system-prompt", "system.md", "--append-system-prompt", "nothing.md"]
         try:
-            async with running(
-                command, Path(folder), {**os.environ, "PI_CODING_AGENT_DIR": str(agent_dir)}
-            ) as child:
+            async with running(command, Path(folder), {**os.environ, "PI_CODING_AGENT_DIR": str(agent_dir)}) as child:
                 final = await _converse(child, _prompt(request.messages), model, reply, policy, on_retry)
         except TimeoutError:
-            raise Transient(
-                f"Pi sent nothing from {model.ref} for {policy.idle_timeout:g} seconds."
-            ) from None
+            raise Transient(f"Pi sent nothing from {model.ref} for {policy.idle_timeout:g} seconds.") from None
         except (OSError, ValueError) as error:
             cause = f"Pi could not be run for {model.ref}: {scrub(str(error), secrets)}."
             raise ProviderError(f"{cause} Check that `pi` works in a terminal.", "refused") from None
     if isinstance(final, str):
-        cause = (
-            f"Pi gave no reply from {model.ref}: {scrub(final, secrets).rstrip('.') or 'no reason given'}."
-        )
+        cause = f"Pi gave no reply from {model.ref}: {scrub(final, secrets).rstrip('.') or 'no reason given'}."
         raise ProviderError(f"{cause} Try that model in Pi itself, and sign in with /login.", "refused")
     reply.api, reply.usage = well_formed(final["api"]), final["usage"]
     if final["stopReason"] not in ("stop", "length"):

@@ -28,9 +28,7 @@ class Transport:
         self._clients: dict[tuple[bool, bool, str | None], httpx.AsyncClient] = {}
         self._building = asyncio.Lock()
 
-    async def stream(
-        self, wire: Wire, headers: dict[str, str], policy: Policy, secrets: Iterable[str]
-    ) -> None:
+    async def stream(self, wire: Wire, headers: dict[str, str], policy: Policy, secrets: Iterable[str]) -> None:
         """Send the wire's request and feed it the events. Raises `Reported` or a `ProviderError`."""
         endpoint, ref, idle = wire.endpoint, wire.model.ref, policy.idle_timeout or None
         client = await self._client(endpoint, policy.proxy)
@@ -46,9 +44,7 @@ class Transport:
             remedy = "Check its baseUrl and the names of its headers in models.json."
             raise ProviderError(f"No valid request can be made for {ref}. {remedy}", "refused") from None
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            cause = (
-                f"{ref} cannot be reached at {endpoint.host}: {scrub(str(error), secrets) or 'timed out'}."
-            )
+            cause = f"{ref} cannot be reached at {endpoint.host}: {scrub(str(error), secrets) or 'timed out'}."
             check = "that its server is running" if endpoint.local else "the network and any proxy"
             raise Transient(cause, f"Check {check}.") from None
         except (httpx.RequestError, ssl.SSLError) as error:
@@ -98,9 +94,7 @@ def _new_client(secure: bool, local: bool, proxy: str | None) -> httpx.AsyncClie
             headers={"user-agent": f"pi-lsp/{__version__}", "accept-encoding": "identity"},
         )
     except (ValueError, ImportError, httpx.InvalidURL):
-        remedy = (
-            "Set httpProxy in settings.json, or HTTPS_PROXY and ALL_PROXY, to an http:// or https:// URL."
-        )
+        remedy = "Set httpProxy in settings.json, or HTTPS_PROXY and ALL_PROXY, to an http:// or https:// URL."
         raise ProviderError(f"The proxy cannot be used. {remedy}", "refused") from None
     except OSError:
         remedy = "Check SSL_CERT_FILE and SSL_CERT_DIR."

@@ -27,12 +27,7 @@ def is_model_ref(value: object) -> bool:
 
 def _is_count(value: object) -> bool:
     # JSON has one kind of number, so 16384.0 and 2e4 are whole too.
-    return (
-        isinstance(value, int | float)
-        and not isinstance(value, bool)
-        and 0 <= value < 2**53
-        and value % 1 == 0
-    )
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 2**53 and value % 1 == 0
 
 
 def _is_line(value: object) -> bool:

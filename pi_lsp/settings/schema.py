@@ -73,9 +73,7 @@ class CompactionSettings:
 
 @dataclass(frozen=True)
 class BranchSummarySettings:
-    reserve_tokens: Annotated[
-        int, About(COUNT, "Tokens of the window left free when a branch is summarised.")
-    ] = 16_384
+    reserve_tokens: Annotated[int, About(COUNT, "Tokens of the window left free when a branch is summarised.")] = 16_384
     skip_prompt: Annotated[bool, About(SWITCH, "Move in the tree without being offered a summary.")] = False
 
 
@@ -105,18 +103,14 @@ class LanguageServerSettings:
 
 @dataclass(frozen=True)
 class ImageSettings:
-    block_images: Annotated[bool, About(SWITCH, "Send no images to models.", Scope.TRUSTED_TO_TURN_OFF)] = (
-        False
-    )
+    block_images: Annotated[bool, About(SWITCH, "Send no images to models.", Scope.TRUSTED_TO_TURN_OFF)] = False
 
 
 @dataclass(frozen=True)
 class RetrySettings:
     enabled: Annotated[bool, About(SWITCH, "Repeat a request that failed for a passing reason.")] = True
     max_retries: Annotated[int, About(COUNT, "How many times a request is repeated.")] = 3
-    base_delay_ms: Annotated[int, About(COUNT, "The first wait, in milliseconds. It doubles each time.")] = (
-        2000
-    )
+    base_delay_ms: Annotated[int, About(COUNT, "The first wait, in milliseconds. It doubles each time.")] = 2000
     max_agent_delay_ms: Annotated[int, About(COUNT, "The longest wait, in milliseconds.")] = 60_000
 
 
@@ -131,9 +125,7 @@ class Settings:
     language_server: Annotated[LanguageServerSettings, About(SECTION, "Settings that only pi-lsp reads.")] = (
         LanguageServerSettings()
     )
-    default_provider: Annotated[
-        str | None, About(NAME, "The provider of the default model.", Scope.TRUSTED)
-    ] = None
+    default_provider: Annotated[str | None, About(NAME, "The provider of the default model.", Scope.TRUSTED)] = None
     default_model: Annotated[str | None, About(NAME, "The id of the default model.", Scope.TRUSTED)] = None
     default_thinking_level: Annotated[
         str,
@@ -155,9 +147,7 @@ class Settings:
         int, About(TIMEOUT, "How long a provider may stay silent, in milliseconds. 0 is no limit.")
     ] = 300_000
     http_proxy: Annotated[str | None, About(NAME, "The URL of a proxy for providers.", Scope.USER)] = None
-    steering_mode: Annotated[str, About(_QUEUE_MODE, "How queued steering messages reach the agent.")] = (
-        "one-at-a-time"
-    )
+    steering_mode: Annotated[str, About(_QUEUE_MODE, "How queued steering messages reach the agent.")] = "one-at-a-time"
     follow_up_mode: Annotated[str, About(_QUEUE_MODE, "How queued follow-up messages reach the agent.")] = (
         "one-at-a-time"
     )

@@ -152,9 +152,7 @@ def _outline(text: str) -> Outline:
 
 def _token_at(text: str, offset: int) -> tuple[int, int]:
     line_end = text.find("\n", offset)
-    for token in _TOKEN.finditer(
-        text, text.rfind("\n", 0, offset) + 1, len(text) if line_end < 0 else line_end
-    ):
+    for token in _TOKEN.finditer(text, text.rfind("\n", 0, offset) + 1, len(text) if line_end < 0 else line_end):
         if token.start() <= offset <= token.end():
             return token.span()
     return offset, offset
@@ -205,9 +203,7 @@ def _unfitting_budgets(written: Values, context: HelpContext) -> Iterator[tuple[
             continue
         # A reserve that fits is still at fault if it squeezes out a kept tail that this file does not set.
         usual = Budgets(budgets.window, Settings().compaction.reserve_tokens, budgets.keep)
-        squeezes = (
-            name == "reserve" and usual == usual.fitted() and (*path[:-1], "keepRecentTokens") not in written
-        )
+        squeezes = name == "reserve" and usual == usual.fitted() and (*path[:-1], "keepRecentTokens") not in written
         if getattr(fitted, name) != value or squeezes:
             yield (
                 path,

@@ -31,9 +31,7 @@ async def ask(models, *messages, ref="standin/m", policy=QUICK, on_retry=None, o
     model = await models.get(*ref.split("/", 1), probe=True)
     reply = Reply(model, on_delta)
     request = {"system": "Be brief.", "max_tokens": 4000, **request}
-    await models.stream(
-        model, Request(messages=list(messages) or [user("Hello")], **request), reply, policy, on_retry
-    )
+    await models.stream(model, Request(messages=list(messages) or [user("Hello")], **request), reply, policy, on_retry)
     return reply.message()
 
 

@@ -56,9 +56,7 @@ async def test_a_keyless_endpoint_has_access(models, standin, agent_dir, provide
 
 async def test_a_command_runs_only_for_a_request_and_again_after_a_refusal(models, standin, agent_dir):
     runs = agent_dir / "runs"
-    store(
-        agent_dir, standin={"type": "api_key", "key": python("open('runs', 'a').write('x'); print('fresh')")}
-    )
+    store(agent_dir, standin={"type": "api_key", "key": python("open('runs', 'a').write('x'); print('fresh')")})
     assert (await models.get("standin", "m", probe=True)).access == "direct"
     assert models.credential_report()["standin"] == "a command in auth.json" and not runs.exists()
     standin.respond = ["OK", Fail(401), "OK"]
@@ -118,9 +116,7 @@ async def test_a_sign_in_is_left_to_pi(models, agent_dir, request):
     assert "not a name" in str(await failure(models, ref="anthropic/a&b"))
 
 
-async def test_beside_a_sign_in_a_key_serves_only_what_pi_cannot(
-    models, standin, agent_dir, pi_installed, monkeypatch
-):
+async def test_beside_a_sign_in_a_key_serves_only_what_pi_cannot(models, standin, agent_dir, pi_installed, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "paid-key")
     store(agent_dir, anthropic=SIGN_IN)
     declare(agent_dir, anthropic={"baseUrl": standin.url})

@@ -107,9 +107,7 @@ async def test_declared_levels_sampling_and_compat_apply(models, standin, agent_
 async def test_gemini_3_gets_a_stand_in_signature_for_a_foreign_call(models, standin, sent):
     standin.respond = [Say(calls=[("read", {"path": "a"}), ("read", {"path": "b"})])]
     foreign = await ask(models)
-    request = await sent(
-        "google/gemini-3-flash-preview", user("Go"), foreign, *results(foreign), tools=[READ]
-    )
+    request = await sent("google/gemini-3-flash-preview", user("Go"), foreign, *results(foreign), tools=[READ])
     signatures = [part.get("thoughtSignature") for part in request.body["contents"][1]["parts"]]
     assert signatures == ["skip_thought_signature_validator", None]
     assert request.turns[1].calls == request.turns[2].results and len(set(request.turns[1].calls)) == 2
@@ -139,10 +137,7 @@ async def test_openrouters_reasoning_details_go_back_whole(models, standin):
         return {"type": "reasoning.text", "text": text, "index": 0, **extra}
 
     sealed = {"type": "reasoning.encrypted", "data": "D", "index": 1}
-    thinking = [
-        chunk(reasoning=it["text"], reasoning_details=[it])
-        for it in (detail("a"), detail("b", signature="S"))
-    ]
+    thinking = [chunk(reasoning=it["text"], reasoning_details=[it]) for it in (detail("a"), detail("b", signature="S"))]
     standin.respond = [stream(*thinking, chunk("stop", content="Hi", reasoning_details=[sealed]))]
     first = await ask(models)
     await ask(models, user("Go"), first, user("On"))

@@ -49,9 +49,7 @@ def mutate(value, chance):
         added = {chance.choice(FIELDS): chance.choice(ODD)} if chance.random() < 0.03 else {}
         return {key: mutate(child, chance) for key, child in value.items() if chance.random() > 0.02} | added
     if isinstance(value, list):
-        return [
-            mutate(child, chance) for child in value for _ in range(chance.choices((1, 0, 2), (30, 1, 1))[0])
-        ]
+        return [mutate(child, chance) for child in value for _ in range(chance.choices((1, 0, 2), (30, 1, 1))[0])]
     return value
 
 

@@ -123,9 +123,7 @@ async def test_a_gateway_has_the_makers_window_and_a_local_copy_does_not(models,
 @pytest.mark.parametrize(("prompt", "dollars"), [(1000, 0.00112), (3000, 0.01044)])
 async def test_cost_follows_the_declared_tiers(models, standin, agent_dir, prompt, dollars):
     tier = {"inputTokensAbove": 2000, "input": 4, "output": 40, "cacheRead": 0.8, "cacheWrite": 0}
-    standin.install(
-        agent_dir, cost={"input": 2, "output": 20, "cacheRead": 0.2, "cacheWrite": 0, "tiers": [tier]}
-    )
+    standin.install(agent_dir, cost={"input": 2, "output": 20, "cacheRead": 0.2, "cacheWrite": 0, "tiers": [tier]})
     standin.respond = [Say("OK", prompt_tokens=prompt, cached=500)]
     assert (await ask(models))["usage"]["cost"]["total"] == pytest.approx(dollars)
 
@@ -144,9 +142,7 @@ async def test_the_snapshot_agrees_with_genai_prices():
     snapshot, by_id = Catalogue(), {provider.id: provider for provider in providers}
     assert {provider.catalogue for provider in BUILT_IN.values()} - {""} <= set(by_id)
     for provider in map(by_id.get, ("anthropic", "openai", "google", "x-ai")):
-        for name in (
-            f"{model.id}{suffix}" for model in provider.models for suffix in ("-latest", "-preview")
-        ):
+        for name in (f"{model.id}{suffix}" for model in provider.models for suffix in ("-latest", "-preview")):
             theirs = provider.find_model(name, all_providers=providers)
             ours = await snapshot.find(provider.id, name)
             # An exact id comes before an alias here, which keeps listing a large provider quick.

@@ -47,9 +47,7 @@ async def test_a_tool_call_and_its_result(models):
     assert called["stopReason"] == "toolUse"
     call = blocks_of(called, "toolCall")[0]
     assert (call["name"], call["arguments"]) == ("read", {"path": "a.txt"})
-    after = await ask(
-        models, order, called, *results(called), ref=REF, tools=[READ], system="", max_tokens=20
-    )
+    after = await ask(models, order, called, *results(called), ref=REF, tools=[READ], system="", max_tokens=20)
     assert after["usage"]["totalTokens"] > called["usage"]["totalTokens"]
 
     limit = called["usage"]["output"] - 12

@@ -37,9 +37,7 @@ async def models(agent_dir):
     await models.aclose()
 
 
-async def test_a_summary_comes_through_pi_and_leaves_no_trace(
-    models, standin, agent_dir, project, monkeypatch
-):
+async def test_a_summary_comes_through_pi_and_leaves_no_trace(models, standin, agent_dir, project, monkeypatch):
     for path in (project / "AGENTS.md", agent_dir / "AGENTS.md", agent_dir / "APPEND_SYSTEM.md"):
         path.write_text("UNWANTED")
     monkeypatch.chdir(project)

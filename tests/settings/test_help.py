@@ -5,9 +5,7 @@ from hypothesis import strategies as st
 from pi_lsp.views.settings_help import HelpContext, completions, diagnostics, hover
 
 WINDOWS = {"big/one": 200_000, "local/tiny/8k": 8192}
-SAMPLE = (
-    '{"theme": "😀", "compaction": {"modelOverrides": {"big/one": {"reserveTokens": 1}}}, "a": [{"b": true}]}'
-)
+SAMPLE = '{"theme": "😀", "compaction": {"modelOverrides": {"big/one": {"reserveTokens": 1}}}, "a": [{"b": true}]}'
 
 
 @pytest.fixture
@@ -35,8 +33,7 @@ def complete(marked, context):
         ('{"compaction": {"reserveTokens": 300000}}', "300000", "warning", "200,000-token window of big/one"),
         ('{"compaction": {"reserveTokens": 180000}}', "180000", "warning", "180,000 and 6,000 are used"),
         (
-            '{"compaction": {"modelOverrides": {"local/tiny/8k":'
-            '{"reserveTokens": 2000, "keepRecentTokens": 7000}}}}',
+            '{"compaction": {"modelOverrides": {"local/tiny/8k":{"reserveTokens": 2000, "keepRecentTokens": 7000}}}}',
             "7000",
             "warning",
             "8,192-token window",

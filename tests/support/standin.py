@@ -169,9 +169,7 @@ class _Handler(BaseHTTPRequestHandler):
         return None
 
     def _send(self, status, body, headers=None):
-        self._begin(
-            status, {"Content-Type": "application/json", "Content-Length": len(body)} | (headers or {})
-        )
+        self._begin(status, {"Content-Type": "application/json", "Content-Length": len(body)} | (headers or {}))
         self.wfile.write(body)
 
     def _begin(self, status, headers):

@@ -103,9 +103,7 @@ class Responses(Api):
         return turns
 
     def overflow(self, tokens, window):
-        message = (
-            "Your input exceeds the context window of this model. Please adjust your input and try again."
-        )
+        message = "Your input exceeds the context window of this model. Please adjust your input and try again."
         return self.error(400, message, "context_length_exceeded")
 
     def events(self, say, bill):
@@ -215,9 +213,7 @@ class Google(Api):
             return {**head, "candidates": [{"content": {"role": "model", "parts": [part]}, **end}]}
 
         # Gemini sends a call whole or not at all, and signs the first one, or else the last part.
-        calls = [
-            {"functionCall": {"name": n, "args": args}} for n, args in say.calls if isinstance(args, dict)
-        ]
+        calls = [{"functionCall": {"name": n, "args": args}} for n, args in say.calls if isinstance(args, dict)]
         last = {"text": ""}
         if say.thinking:
             [*calls, last][0]["thoughtSignature"] = SIGNATURE

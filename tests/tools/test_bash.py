@@ -42,9 +42,7 @@ async def test_output_and_exit_code(agent, editor, project):
 
 
 async def test_long_output_keeps_both_ends(agent):
-    text = await agent.fails(
-        "bash", command="echo first; yes 中文 | head -n 90000; echo last; false", max_bytes=1000
-    )
+    text = await agent.fails("bash", command="echo first; yes 中文 | head -n 90000; echo last; false", max_bytes=1000)
     assert len(text.encode()) <= 1000
     assert text.startswith("first\n") and text.endswith("last\n\nCommand exited with code 1")
     assert text.count("omitted") == 1 and "\ufffd" not in text

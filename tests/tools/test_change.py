@@ -58,9 +58,7 @@ async def test_a_failed_edit_changes_nothing(agent, file, pairs, message):
 async def test_the_diff_has_true_line_numbers(agent, file):
     file.write_bytes("".join(f"{number}\n" for number in range(1, 100)).encode())
     result = await agent.call("edit", path="f", oldText="50\n", newText="")
-    assert result["details"] == {
-        "diff": "--- f\n+++ f\n@@ -47,7 +47,6 @@\n 47\n 48\n 49\n-50\n 51\n 52\n 53\n"
-    }
+    assert result["details"] == {"diff": "--- f\n+++ f\n@@ -47,7 +47,6 @@\n 47\n 48\n 49\n-50\n 51\n 52\n 53\n"}
 
 
 async def test_write_creates_folders_and_keeps_an_old_files_conventions(agent, project, file):

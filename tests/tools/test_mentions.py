@@ -39,8 +39,6 @@ async def test_a_file_outside_needs_approval(store, editor, outside):
 async def test_number_and_size_are_bounded(store, editor, project):
     for number in range(25):
         (project / str(number)).write_text("line\n" * 20_000)
-    blocks = await attachments(
-        " ".join(f"@{number}" for number in range(25)), store, editor, max_bytes=20_000
-    )
+    blocks = await attachments(" ".join(f"@{number}" for number in range(25)), store, editor, max_bytes=20_000)
     assert len(blocks) == 20 and "first 20 of 25" in editor.told[0]
     assert sum(len(block["text"]) for block in blocks) < 20_000

@@ -52,9 +52,7 @@ async def test_a_huge_file_is_read_in_parts_and_not_edited(agent, project):
 async def test_an_image_goes_by_its_content_unless_blocked(agent, project, store):
     (project / "wrong.jpg").write_bytes(PNG)
     result = await agent.call("read", path="wrong.jpg")
-    assert result["content"] == [
-        {"type": "image", "mimeType": "image/png", "data": base64.b64encode(PNG).decode()}
-    ]
+    assert result["content"] == [{"type": "image", "mimeType": "image/png", "data": base64.b64encode(PNG).decode()}]
     (project / "big.png").write_bytes(PNG + bytes(4_000_000))
     assert "smaller copy" in await agent.fails("read", path="big.png")
     store.global_path.write_text('{"images": {"blockImages": true}}')

@@ -39,9 +39,7 @@ def test_a_projects_system_files_replace_the_users_once_trusted(store, project, 
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links")
-@pytest.mark.parametrize(
-    ("target", "followed"), [("../secret.md", False), (".env", False), ("RULES.md", True)]
-)
+@pytest.mark.parametrize(("target", "followed"), [("../secret.md", False), (".env", False), ("RULES.md", True)])
 def test_an_untrusted_link_stays_in_the_project(store, project, target, followed):
     (project / target).write_text("mark-linked")
     (project / "AGENTS.md").symlink_to(target)

@@ -25,9 +25,7 @@ class Approvals:
         lines = command.count("\n") + 1
         # The size comes first, in case the editor shows only the start of a long question.
         size = f" ({len(command):,} characters, {lines} lines)" if lines > 1 or len(command) > 200 else ""
-        await self._ask(
-            f"Run this command{size}?\n{visible(command)}", ("shell", None), "running this command"
-        )
+        await self._ask(f"Run this command{size}?\n{visible(command)}", ("shell", None), "running this command")
 
     async def path(self, action: Literal["read", "change"], given: str) -> Path:
         """The resolved path, which is the only one that may then be used."""

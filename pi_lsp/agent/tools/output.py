@@ -9,9 +9,7 @@ MAX_STREAMED_CHARS = 250_000
 _CHARS_PER_UPDATE = 8000
 _SECONDS_PER_UPDATE = 0.1
 _GAP = "\n[… output omitted …]\n"
-_TERMINAL_CODES = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\0-\x08\x0b-\x1f\x7f-\x9f]"
-)
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def clip(text: str, max_bytes: int) -> str:
@@ -43,9 +41,7 @@ class CommandOutput:
         self._kept = _ends(self._kept + text, self._max_bytes, self._max_bytes)
         if self._streamed < MAX_STREAMED_CHARS:
             self._unsent = _ends(self._unsent + text, 0, _CHARS_PER_UPDATE)
-            self._timer = self._timer or asyncio.get_running_loop().call_later(
-                _SECONDS_PER_UPDATE, self._send
-            )
+            self._timer = self._timer or asyncio.get_running_loop().call_later(_SECONDS_PER_UPDATE, self._send)
 
     def finish(self) -> tuple[str, bool]:
         """The output, and whether some was left out."""

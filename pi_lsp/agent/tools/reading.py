@@ -48,11 +48,7 @@ async def read(
         raise ToolError(f"{path} is binary, or text that is not UTF-8. Inspect it with a command.")
 
     def excerpt() -> str:
-        with (
-            open_regular(path)
-            if document.too_large
-            else io.BytesIO(data.removeprefix(codecs.BOM_UTF8)) as file
-        ):
+        with open_regular(path) if document.too_large else io.BytesIO(data.removeprefix(codecs.BOM_UTF8)) as file:
             return _lines(file, first, count, max_bytes)
 
     text = await asyncio.to_thread(excerpt)
@@ -77,9 +73,7 @@ def _lines(file: IO[bytes], first: int, count: int, max_bytes: int) -> str:
     while raw := file.readline(room + 1):
         line = raw.decode(errors="replace").encode()
         if len(line) > room and not shown:
-            note = (
-                f"[Line {first} is cut short; a command can show the rest. Continue with offset={first + 1}.]"
-            )
+            note = f"[Line {first} is cut short; a command can show the rest. Continue with offset={first + 1}.]"
             return f"{line[:room].decode(errors='ignore')}\n\n{note}"
         if len(line) > room or len(shown) == min(count, MAX_LINES):
             following = first + len(shown)

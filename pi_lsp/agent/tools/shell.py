@@ -98,17 +98,13 @@ def find_shell(configured: str | None, project: Path) -> str:
     if sys.platform == "win32":
         # Full paths only: a bare name is first looked up in the current folder, which a repository fills.
         folders = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
-        installed = [
-            Path(root, "Git") for name in ("ProgramFiles", "ProgramFiles(x86)") if (root := os.getenv(name))
-        ]
+        installed = [Path(root, "Git") for name in ("ProgramFiles", "ProgramFiles(x86)") if (root := os.getenv(name))]
         installed += [folder.parent for folder in folders if os.path.isfile(folder / "git.exe")]
         candidates = [str(folder / "bash.exe") for folder in [*(git / "bin" for git in installed), *folders]]
     for candidate in candidates:
         if found := shutil.which(candidate):
             return found
-    raise ToolError(
-        "Bash was not found. Install it (Git for Windows has one), or set shellPath in settings.json."
-    )
+    raise ToolError("Bash was not found. Install it (Git for Windows has one), or set shellPath in settings.json.")
 
 
 class _Job(asyncio.SubprocessProtocol):

@@ -48,9 +48,7 @@ def parse_arguments(tool: str, arguments: dict[str, Any]) -> Arguments:
     if tool not in _SHAPES:
         raise ToolError(f"There is no tool named {tool!r}. Use one of the tools that you were given.")
     try:
-        return msgspec.convert(
-            _as_edits(arguments) if tool == "edit" else arguments, _SHAPES[tool], strict=False
-        )
+        return msgspec.convert(_as_edits(arguments) if tool == "edit" else arguments, _SHAPES[tool], strict=False)
     except msgspec.MsgspecError as error:
         raise ToolError(f"Wrong arguments for {tool}: {error}.") from None
 

@@ -50,9 +50,7 @@ class Toolbox:
                 block["text"] = clip(block["text"], max_bytes)
         return result
 
-    async def read(
-        self, given: str, *, offset: int | None = None, limit: int | None = None, max_bytes: int
-    ) -> Block:
+    async def read(self, given: str, *, offset: int | None = None, limit: int | None = None, max_bytes: int) -> Block:
         """Raises ToolError or OSError."""
         path = await self._approvals.path("read", given)
         return await reading.read(
@@ -106,9 +104,7 @@ class Toolbox:
         before = self._before_approval(change.path)
         path = await self._approvals.path("change", change.path)
         document = self._documents.load(path)
-        unseen = self._documents.has_unseen_changes(document) or (
-            before is not None and before.data != document.data
-        )
+        unseen = self._documents.has_unseen_changes(document) or (before is not None and before.data != document.data)
         old = document.text()
         new = _new_text(change, document, old, unseen=unseen)
         diff = await asyncio.to_thread(unified_diff, self._name(path), old, new)

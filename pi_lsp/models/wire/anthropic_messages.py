@@ -98,9 +98,7 @@ class AnthropicMessages(Wire):
             case "content_block_delta":
                 self._read_content(index, delta)
             case "content_block_stop":
-                if (arguments := self._whole_arguments.pop(index, "")) and not reply.part(
-                    "toolCall", index
-                ).pieces:
+                if (arguments := self._whole_arguments.pop(index, "")) and not reply.part("toolCall", index).pieces:
                     reply.write("toolCall", index, arguments)
             case "message_delta":
                 self._read_usage(event)
@@ -138,9 +136,7 @@ class AnthropicMessages(Wire):
         if reason == "refusal":
             raise declined(self.model.ref, reason)
         if reason:
-            self.reply.stop = (
-                "length" if reason in ("max_tokens", "model_context_window_exceeded") else "stop"
-            )
+            self.reply.stop = "length" if reason in ("max_tokens", "model_context_window_exceeded") else "stop"
 
 
 def _plain(block: Block) -> Json:

@@ -60,9 +60,7 @@ class OpenAiCompletions(Wire):
             "zai": switch,
             "together": {"reasoning": {"enabled": on}} | effort,
             "qwen": {"enable_thinking": on},
-            "qwen-chat-template": {
-                "chat_template_kwargs": {"enable_thinking": on, "preserve_thinking": True}
-            },
+            "qwen-chat-template": {"chat_template_kwargs": {"enable_thinking": on, "preserve_thinking": True}},
             "chat-template": {"chat_template_kwargs": filled("chatTemplateKwargs")},
             "baseten": {"chat_template_args": filled("chatTemplateArgs")} | effort,
             "string-thinking": {"thinking": self.effort or "none"},
@@ -80,16 +78,9 @@ class OpenAiCompletions(Wire):
                 sent.append(self._assistant(message))
             elif message["role"] == "toolResult":
                 name = {"name": message["toolName"]} if self.compat.get("requiresToolResultName") else {}
-                sent.append(
-                    {"role": "tool", "tool_call_id": message["toolCallId"], "content": text_of(message)}
-                    | name
-                )
+                sent.append({"role": "tool", "tool_call_id": message["toolCallId"], "content": text_of(message)} | name)
             else:
-                if (
-                    sent
-                    and sent[-1]["role"] == "tool"
-                    and self.compat.get("requiresAssistantAfterToolResult")
-                ):
+                if sent and sent[-1]["role"] == "tool" and self.compat.get("requiresAssistantAfterToolResult"):
                     sent.append({"role": "assistant", "content": "I have the tool results."})
                 parts = [*map(_user_part, message["content"])] if blocks_of(message, "image") else None
                 sent.append({"role": "user", "content": parts or text_of(message)})
@@ -133,16 +124,10 @@ class OpenAiCompletions(Wire):
             self._read_call(as_dict(call))
         if usage := as_dict(event.get("usage") or choice.get("usage")):
             cache = as_dict(usage.get("prompt_tokens_details"))
-            cached = (
-                cache.get("cached_tokens")
-                or usage.get("prompt_cache_hit_tokens")
-                or usage.get("cached_tokens")
-            )
+            cached = cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
             prompt = as_number(usage.get("prompt_tokens"))
             # xAI leaves reasoning out of completion_tokens, but not out of the total.
-            output = max(
-                as_number(usage.get("completion_tokens")), as_number(usage.get("total_tokens")) - prompt
-            )
+            output = max(as_number(usage.get("completion_tokens")), as_number(usage.get("total_tokens")) - prompt)
             reply.bill(prompt, output, cached, cache.get("cache_write_tokens"))
         match as_text(choice.get("finish_reason")):
             case "":

@@ -123,9 +123,7 @@ def _assistant_items(content: list[Block]) -> Iterator[Json]:
                 yield item
         elif block["type"] == "text":
             stored = as_dict(stored_json(block.get("textSignature")))
-            kept = {
-                key: stored[key] for key in (("id", "phase") if reasoned else ("phase",)) if stored.get(key)
-            }
+            kept = {key: stored[key] for key in (("id", "phase") if reasoned else ("phase",)) if stored.get(key)}
             parts = [{"type": "output_text", "text": block["text"], "annotations": []}]
             yield {"type": "message", "role": "assistant", "status": "completed", "content": parts, **kept}
         else:
@@ -145,6 +143,4 @@ def _input_part(block: Block) -> Json:
 
 
 def _text(parts: object, separator: str) -> str:
-    return separator.join(
-        as_text(part.get("text") or part.get("refusal")) for part in map(as_dict, as_list(parts))
-    )
+    return separator.join(as_text(part.get("text") or part.get("refusal")) for part in map(as_dict, as_list(parts)))

@@ -1,0 +1,20 @@
+"""The entry point. It imports only the front end that is asked for."""
+
+import gc
+import sys
+
+
+def main() -> int:
+    # Imports make many objects and no garbage, so collecting during them only slows the start.
+    gc.disable()
+    if sys.argv[1:2] in ([], ["--stdio"]):
+        from pi_lsp.server.main import serve_stdio as run
+    else:
+        from pi_lsp.cli.main import run  # type: ignore[assignment]
+    gc.freeze()
+    gc.enable()
+    return run()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,124 @@
+"""A workspace folder: its settings, its sessions, and the one that is open."""
+
+import asyncio
+from pathlib import Path
+
+from pi_lsp.agent.agent import Agent
+from pi_lsp.agent.frontend import Frontend
+from pi_lsp.agent.host import Host
+from pi_lsp.errors import UsageError
+from pi_lsp.extensions.hooks import Hooks
+from pi_lsp.models.client import Models
+from pi_lsp.places import agent_dir
+from pi_lsp.session.branch import Branch
+from pi_lsp.session.folders import (
+    Listed,
+    delete_session,
+    fork_session,
+    latest_session,
+    list_sessions,
+    session_folder,
+)
+from pi_lsp.session.store import Session
+from pi_lsp.settings.store import SettingsStore
+
+
+class Project:
+    def __init__(self, root: Path, frontend: Frontend, *, restricted: bool = False) -> None:
+        self.store = SettingsStore(root, restricted=restricted)
+        self.root = self.store.project
+        self.frontend = frontend
+        self.models = Models(agent_dir())
+        self.hooks = Hooks(self.store, lambda text: frontend.tell("error", text))
+        self.open_agent: Agent | None = None
+        self._switching = asyncio.Lock()
+
+    @property
+    def folder(self) -> Path:
+        return session_folder(self.root, self.store.current().session_dir)
+
+    async def sessions(self) -> list[Listed]:
+        return await asyncio.to_thread(list_sessions, self.folder, self.root)
+
+    async def agent(self, *, fresh: bool = False) -> Agent:
+        """The open session. With none, the most recent one, or a blank one if `fresh` or there is none."""
+        agent = self.open_agent
+        if agent is None or not (fresh or agent.host.session.exists or agent.host.activity):
+            async with self._switching:
+                if self.open_agent is agent:
+                    latest = None if fresh else await asyncio.to_thread(latest_session, self.folder, self.root)
+                    if latest or agent is None:
+                        await self._adopt(await asyncio.to_thread(Session.open, latest) if latest else self._blank())
+        assert self.open_agent is not None
+        return self.open_agent
+
+    async def open(self, path: Path | None) -> Agent:
+        """With no path, the most recent session."""
+        async with self._switching:
+            self._require_idle()
+            path = self.root / path.expanduser() if path else latest_session(self.folder, self.root)
+            if path is None:
+                raise UsageError(f"There is no session in {self.folder}. Send a prompt to start one.")
+            return await self._adopt(await asyncio.to_thread(Session.open, path))
+
+    async def new(self) -> Agent:
+        async with self._switching:
+            self._require_idle()
+            agent = await self._adopt(self._blank())
+            agent.host.append()
+            return agent
+
+    async def fork(self, branch: Branch) -> Agent:
+        async with self._switching:
+            self._require_idle()
+            return await self._adopt(await asyncio.to_thread(fork_session, branch, self.folder, self.root))
+
+    async def delete(self, path: Path) -> None:
+        path = (self.root / path.expanduser()).resolve()
+        async with self._switching:
+            if self.open_agent and self.open_agent.host.session.path == path:
+                self._require_idle()
+                await self._release()
+            await asyncio.to_thread(delete_session, path)
+        self.frontend.emit("changed")
+
+    async def close(self) -> None:
+        await self._release()
+        await self.models.aclose()
+
+    def notices(self) -> list[str]:
+        """What the user should know about the configuration."""
+        notices = self.store.problems() + self.models.problems()
+        if self.store.trust_decision is None and (waiting := self.store.awaiting_trust()):
+            notices.append(f"Until you trust {self.root}, pi-lsp ignores its {', '.join(waiting)}.")
+        return notices
+
+    def current_host(self) -> Host:
+        """The open session's, or a blank one's. It opens no file, so a broken one cannot get in the way."""
+        return self.open_agent.host if self.open_agent else self._host(self._blank())
+
+    def _host(self, session: Session) -> Host:
+        return Host(session, self.store, self.models, self.hooks, self.frontend)
+
+    def _blank(self) -> Session:
+        return Session.blank(self.folder, self.root)
+
+    def _require_idle(self) -> None:
+        if self.open_agent:
+            self.open_agent.host.require_idle()
+
+    async def _adopt(self, session: Session) -> Agent:
+        self._require_idle()
+        agent = Agent(self._host(session))
+        previous, self.open_agent = self.open_agent, agent
+        if previous:
+            await previous.close()
+        if problems := session.log.problems:
+            self.frontend.tell("warning", " ".join(problems[:3]))
+        self.frontend.emit("changed")
+        return agent
+
+    async def _release(self) -> None:
+        agent, self.open_agent = self.open_agent, None
+        if agent:
+            await agent.close()

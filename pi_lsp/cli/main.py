@@ -1,0 +1,71 @@
+"""The command line's verbs and options."""
+
+import argparse
+import asyncio
+import io
+import os
+import sys
+from pathlib import Path
+from typing import get_args
+
+from pi_lsp import __version__
+from pi_lsp.cli import verbs
+from pi_lsp.errors import PiLspError
+from pi_lsp.views.tree import Filter
+from pi_lsp.views.wording import printable
+
+
+def run() -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    options = _parser().parse_args()
+    try:
+        return int(asyncio.run(options.verb(options)) or 0)
+    except PiLspError as error:
+        print(f"pi-lsp: {printable(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("pi-lsp: Interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pi-lsp",
+        description="Compact and explore Pi sessions. With no verb, or with --stdio, it serves LSP.",
+    )
+    parser.add_argument("--version", action="version", version=f"pi-lsp {__version__}")
+    choices = parser.add_subparsers(required=True, metavar="VERB")
+
+    def verb(name: str, about: str, *, session: bool = False, json: bool = True) -> argparse.ArgumentParser:
+        added = choices.add_parser(name, help=about, description=about)
+        added.set_defaults(verb=getattr(verbs, name))
+        if session:
+            added.add_argument("session", type=Path, metavar="SESSION", help="a session's .jsonl file")
+        if json:
+            added.add_argument("--json", action="store_true", help="print the command's result as JSON")
+        return added
+
+    demo = verb("demo", "show the tree, a compaction and a summarised move", json=False)
+    demo.add_argument("session", type=Path, nargs="?", metavar="SESSION", help="work on a copy of this session")
+    compact = verb("compact", "summarise the old part of a session", session=True)
+    compact.add_argument("--instructions", metavar="TEXT", help="what the summary should focus on")
+    compact.add_argument("--summarizer", metavar="NAME", help="auto, builtin or provider/modelId")
+    compact.add_argument("--dry-run", action="store_true", help="show the plan; call no model and write nothing")
+    verb("undo", "undo a session's last compaction", session=True)
+    tree = verb("tree", "show a session's tree", session=True)
+    tree.add_argument("--filter", choices=get_args(Filter), default="default")
+    tree.add_argument("--search", default="", metavar="WORDS", help="show the entries that hold all of these")
+    tree.add_argument("--offset", type=int, metavar="N", help="the first row (default: the page with the leaf)")
+    tree.add_argument("--limit", type=int, default=200, metavar="N", help="rows to show (default: 200)")
+    recall = verb("recall", "search what was compacted away, or fetch an entry by id", session=True)
+    recall.add_argument("query", nargs="+", metavar="QUERY")
+    verb("sessions", "list the current folder's sessions")
+    trust = verb("trust", "trust the current folder's settings and hooks")
+    trust.add_argument("--revoke", action="store_true", help="stop trusting them")
+    verb("doctor", "check settings, trust, model, credentials and token counter")
+    return parser

@@ -1,0 +1,82 @@
+"""The terminal as a front end. Session text reaches it only as plain, printable text."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+from pi_lsp.agent.frontend import Frontend
+from pi_lsp.commands import Result
+from pi_lsp.views.pages import LEGEND, row_lead
+from pi_lsp.views.wording import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.status import Status
+
+_KIND_STYLES = {"user": "bold", "compaction": "bold magenta", "branchSummary": "magenta"}
+
+
+class Terminal(Frontend):
+    def __init__(self) -> None:
+        self._status: Status | None = None
+
+    def tell(self, level: Literal["info", "warning", "error"], text: str) -> None:
+        print(f"pi-lsp: {printable(text)}", file=sys.stderr)
+
+    def progress(self, text: str) -> None:
+        if self._status:
+            from rich.text import Text
+
+            self._status.update(Text(printable(text)))
+        else:
+            self.tell("info", text)
+
+    @contextmanager
+    def working(self, title: str) -> Iterator[None]:
+        """A spinner, where someone is watching."""
+        if not sys.stderr.isatty():
+            yield
+            return
+        with _console(stderr=True).status(title) as self._status:
+            try:
+                yield
+            finally:
+                self._status = None
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    if style and sys.stdout.isatty():
+        _console().print(printable(text), style=style, soft_wrap=True)
+    else:
+        print(printable(text))
+
+
+def show_tree(tree: Result) -> None:
+    from rich.text import Text
+
+    console, rows = _console(), tree["rows"]
+    if tree["offset"]:
+        say(f"… {tree['offset']:,} earlier rows", "dim")
+    sizes = max((len(row["description"]) for row in rows), default=0)
+    lines = []
+    for row in rows:
+        style = "red" if row["failed"] else _KIND_STYLES.get(row["kind"], "")
+        line = Text(row_lead(row) + row["text"], style if row["state"] == "context" else f"{style} dim")
+        tail = f" {row['description']:>{sizes}}  {printable(row['id'])}"
+        line.truncate(max(console.width - len(tail), 20), overflow="ellipsis", pad=True)
+        lines.append(Text.assemble(line, (tail, "dim")))
+    console.print(Text("\n").join(lines), soft_wrap=True)
+    if later := max(tree["total"] - tree["offset"] - len(rows), 0):
+        say(f"… {later:,} later rows", "dim")
+    say(LEGEND if rows else "No entries.", "dim")
+
+
+@cache
+def _console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(
+        stderr=stderr, markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 110
+    )

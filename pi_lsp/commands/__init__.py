@@ -1,0 +1,17 @@
+"""Every command, declared once, for the server and the command line alike."""
+
+from pi_lsp.commands import chat, compacting, sessions, setup, tree
+from pi_lsp.commands.registry import COMMANDS, PREFIX, Command, Result, execute
+
+__all__ = [
+    "COMMANDS",
+    "PREFIX",
+    "Command",
+    "Result",
+    "chat",
+    "compacting",
+    "execute",
+    "sessions",
+    "setup",
+    "tree",
+]

@@ -1,0 +1,72 @@
+"""`workspace/executeCommand`: from a request to a command, for our clients and for plain editors."""
+
+import asyncio
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+
+from pi_lsp.commands import COMMANDS, PREFIX, Command, Result
+from pi_lsp.errors import PiLspError, UsageError
+from pi_lsp.server.folders import Folder, Folders
+from pi_lsp.server.plain_editor import PlainEditor
+from pi_lsp.server.progress import showing_progress
+from pi_lsp.server.protocol import unexpected
+
+
+class Dispatcher:
+    def __init__(self, server: LanguageServer, folders: Folders) -> None:
+        self.plain = PlainEditor(server)
+        self._server = server
+        self._folders = folders
+        self._detached: set[asyncio.Task[None]] = set()
+
+    async def __call__(self, params: types.ExecuteCommandParams) -> Result | None:
+        command = COMMANDS.get(params.command.removeprefix(PREFIX)) if params.command.startswith(PREFIX) else None
+        if command is None:
+            raise JsonRpcInvalidParams(f"There is no command {params.command}. There are: {', '.join(COMMANDS)}.")
+        given: list[Any] = list(params.arguments or [])
+        if len(given) > 1 or (given and not isinstance(given[0], dict)):
+            raise JsonRpcInvalidParams(f"{params.command} takes one JSON object as its argument.")
+        argument: dict[str, Any] = dict(given[0]) if given else {}
+        detach = argument.pop("detach", not given)
+        try:
+            folder = self._folders.get(argument.pop("folder", None))
+            parsed = command.parse(argument) if given else None
+        except UsageError as error:
+            raise JsonRpcInvalidParams(str(error)) from None
+        await folder.look()
+        if parsed is not None and detach is not True:
+            with showing_progress(self._server, command.progress, params.work_done_token):
+                return await command.handler(folder.project, parsed)
+        if command.progress or self.plain.needs_input(command):
+            task = asyncio.create_task(self._detach(folder, command, argument))
+            self._detached.add(task)
+            task.add_done_callback(self._detached.discard)
+            return None
+        return await self._report(folder, command, argument)
+
+    async def _detach(self, folder: Folder, command: Command, argument: dict[str, Any]) -> None:
+        try:
+            await self._report(folder, command, argument)
+        except asyncio.CancelledError:
+            folder.editor.tell("info", "Cancelled.")
+        except PiLspError:
+            pass  # Already shown.
+        except Exception as error:
+            folder.editor.tell("error", unexpected(error))
+
+    async def _report(self, folder: Folder, command: Command, argument: dict[str, Any]) -> Result | None:
+        """A plain editor shows neither a command's result nor its error."""
+        try:
+            completed = argument or await self.plain.ask_for_input(folder, command)
+            if completed is None:
+                return None
+            with showing_progress(self._server, command.progress, None):
+                result = await command.handler(folder.project, command.parse(completed))
+            await self.plain.show(folder, command, result)
+        except PiLspError as error:
+            folder.editor.tell("error", str(error))
+            raise
+        return result

@@ -1,0 +1,84 @@
+"""The workspace folders. Each has its own settings and sessions, and is watched for outside changes."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from pygls.lsp.server import LanguageServer
+
+from pi_lsp.agent.project import Project
+from pi_lsp.compaction.undo import stranded_compaction
+from pi_lsp.errors import PiLspError, UsageError
+from pi_lsp.server.editor import ClientOptions, Editor, path_of
+from pi_lsp.tokens import vocabulary
+
+
+class Folder:
+    def __init__(self, server: LanguageServer, root: Path, options: ClientOptions) -> None:
+        self.editor = Editor(server, root, options)
+        self.project = Project(root, self.editor, restricted=options.restricted)
+        self._seen: tuple[object, ...] | None = None
+        self._changed = False
+        self._told: set[str] = set()
+
+    async def look(self) -> None:
+        """Take in what other programs have done, and tell the client."""
+        project, agent = self.project, self.project.open_agent
+        store = project.store
+        notices = project.notices()
+        log = None
+        if agent:
+            try:
+                await agent.host.refresh()
+                log = agent.host.session.log
+                if agent.host.session.shared and stranded_compaction(agent.host.session.context):
+                    notices.append("Another program wrote past the last compaction. Compact again to re-attach it.")
+            except PiLspError as error:
+                notices.append(str(error))
+        for notice in notices:
+            if notice not in self._told:
+                self.editor.tell("warning", notice)
+        self._told = set(notices)
+        listing = None
+        with suppress(OSError):
+            listing = project.folder.stat().st_mtime_ns
+        seen = (store.current(), store.trusted, notices, log and log.stamp, listing, vocabulary.available())
+        changed, self._seen = self._seen is not None and seen != self._seen, seen
+        if changed:
+            self.editor.emit("changed")
+            self._changed = True
+
+    def take_change(self) -> bool:
+        changed, self._changed = self._changed, False
+        return changed
+
+
+class Folders:
+    def __init__(self, server: LanguageServer) -> None:
+        self.options = ClientOptions()
+        self.open: dict[Path, Folder] = {}
+        self._server = server
+
+    def get(self, name: object = None) -> Folder:
+        """The named workspace folder, or the first."""
+        roots = self._roots()
+        root = roots[0] if name is None else Path(os.path.realpath(str(name).replace("\0", "")))
+        if root not in roots:
+            raise UsageError(f"{name} is not a workspace folder. The folders are {', '.join(map(str, roots))}.")
+        if root not in self.open:
+            self.open[root] = Folder(self._server, root, self.options)
+        return self.open[root]
+
+    def holding(self, path: Path) -> Folder:
+        roots = [root for root in self._roots() if path.is_relative_to(root)]
+        return self.get(max(roots, key=lambda root: len(root.parts), default=None))
+
+    async def close(self, *, only_removed: bool = False) -> None:
+        kept = self._roots() if only_removed else []
+        await asyncio.gather(*(self.open.pop(root).project.close() for root in list(self.open) if root not in kept))
+
+    def _roots(self) -> list[Path]:
+        workspace = self._server.workspace
+        uris = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
+        return [root for root in map(path_of, uris) if root] or [Path.cwd().resolve()]

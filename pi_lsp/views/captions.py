@@ -1,0 +1,71 @@
+"""What an entry is called, in one line."""
+
+from pi_lsp.compaction.excerpts import one_line
+from pi_lsp.compaction.user_words import own_words
+from pi_lsp.session.conversation import call_title
+from pi_lsp.session.kinds import Kind, only
+from pi_lsp.session.log import Log
+from pi_lsp.session.messages import Block, Message, as_number, as_text, blocks_of, is_unfinished, text_of
+from pi_lsp.views.wording import printable, short_count
+
+_CAPTION_CHARS = 120
+_KIND_NAMES = {
+    Kind.USER: "user",
+    Kind.ASSISTANT: "assistant",
+    Kind.TOOL_RESULT: "tool",
+    Kind.BASH: "bash",
+    Kind.CUSTOM_MESSAGE: "custom",
+    Kind.BRANCH_SUMMARY: "branchSummary",
+    Kind.COMPACTION: "compaction",
+}
+_CALL_SEARCH_STEPS = 200
+
+
+def kind_name(log: Log, position: int) -> str:
+    return _KIND_NAMES.get(Kind(log.kinds[position]), "note")
+
+
+def has_failed(message: Message) -> bool:
+    return bool(message.get("isError") or message.get("exitCode")) or is_unfinished(message)
+
+
+def caption(log: Log, position: int, message: Message) -> str:
+    return printable(one_line(_caption(log, position, message), _CAPTION_CHARS))
+
+
+def call_of(log: Log, position: int, result: Message) -> Block | None:
+    for _ in range(_CALL_SEARCH_STEPS):
+        position = log.parent(position)
+        if position < 0:
+            break
+        if log.kinds[position] == Kind.ASSISTANT:
+            calls = blocks_of(log.message(position), "toolCall")
+            return next((call for call in calls if call["id"] == result["toolCallId"]), None)
+    return None
+
+
+def _caption(log: Log, position: int, message: Message) -> str:
+    match message["role"]:
+        case "user" | "custom":
+            return own_words(message) or ("(image)" if blocks_of(message, "image") else "(empty)")
+        case "assistant":
+            calls = "; ".join(call_title(call) for call in blocks_of(message, "toolCall")[:4])
+            said = text_of(message)[:1000].replace("**", "").strip().lstrip("# ")
+            return said or calls or message.get("errorMessage") or "(no reply)"
+        case "toolResult":
+            call = call_of(log, position, message)
+            title = call_title(call) if call else message["toolName"]
+            cwd = log.index.header.cwd
+            return title.replace(f"cd {cwd} && ", "").replace(f"{cwd}/", "") if len(cwd) > 1 else title
+        case "bashExecution":
+            return f"{'!!' if message.get('excludeFromContext') else '!'}{message['command']}"
+        case "branchSummary":
+            lines = (line for line in message["summary"][:2000].split("\n") if line.strip() and line[0] != "#")
+            return f"Branch summary: {next(lines, '')}"
+        case "compactionSummary":
+            return f"Compacted {short_count(int(as_number(log.entry(position).get('tokensBefore'))))} tokens"
+    entry = log.entry(position)
+    fields = ("provider", "modelId", "thinkingLevel", "name", "label", "customType", "kind", "targetId")
+    name = f"{message['role']} message" if log.kinds[position] in only(Kind.SYSTEM, Kind.UNKNOWN_MESSAGE) else ""
+    title = name or as_text(entry.get("type")).replace("_", " ")
+    return " ".join([title, *filter(None, (as_text(entry.get(field)) for field in fields))])

@@ -1,0 +1,60 @@
+"""Installed Pi, as a library and as a running program."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from tests.support.places import NODE, PI_PACKAGE, path_with_rigs
+
+
+def pi_reads(jobs):
+    """Pi's context and plan for each (path, keepRecentTokens)."""
+    asked = json.dumps([{"path": str(path), "keep": keep} for path, keep in jobs])
+    command = [NODE, Path(__file__).with_name("pi_oracle.mjs"), PI_PACKAGE]
+    return json.loads(subprocess.run(command, input=asked.encode(), stdout=subprocess.PIPE, check=True).stdout)
+
+
+def pi_command(*arguments):
+    program = json.loads((PI_PACKAGE / "package.json").read_text())["bin"]["pi"]
+    return [NODE, PI_PACKAGE / program, *arguments]
+
+
+class Pi:
+    """`pi --mode rpc`, under the current environment's home."""
+
+    def __init__(self, cwd, *arguments):
+        self.process = subprocess.Popen(
+            pi_command("--mode", "rpc", "--approve", *arguments),
+            cwd=cwd,
+            env=os.environ | {"PATH": path_with_rigs()},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        self.on_event = lambda event: None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.communicate()
+
+    def call(self, type, **fields):
+        self.process.stdin.write(json.dumps({"type": type, **fields}).encode() + b"\n")
+        self.process.stdin.flush()
+        response = self.wait_for("response")
+        assert response["success"], response
+        return response.get("data")
+
+    def prompt(self, message):
+        self.call("prompt", message=message)
+        self.wait_for("agent_settled")
+
+    def wait_for(self, type):
+        for line in self.process.stdout:
+            event = json.loads(line)
+            self.on_event(event)
+            if event["type"] == type:
+                return event
+        raise AssertionError(f"Pi exited before {type}")
