@@ -1,0 +1,59 @@
+// What reaches the chat view from the server: the streamed run, and questions that wait for the user.
+
+import type * as vscode from "vscode";
+import type { Approval } from "./messages";
+import type { Question, RunEvent, Selection } from "./protocol";
+import type { Server } from "./server";
+import type { SidebarView } from "./sidebar";
+
+export class Chat {
+  private readonly pending = new Map<Approval, (choice: string | null) => void>();
+  private asked = 0;
+
+  constructor(
+    private readonly view: SidebarView,
+    server: Server,
+  ) {
+    server.onClient((client) => {
+      client.onNotification("pi-lsp/event", (event: RunEvent) => {
+        if (event.folder === server.state.status?.folder) view.post({ type: "event", event });
+      });
+      client.onRequest("pi-lsp/ask", (question: Question, token: vscode.CancellationToken) => this.ask(question, token));
+      client.onDidChangeState(() => {
+        for (const settle of this.pending.values()) settle(null);
+      });
+    });
+    view.onMessage((message) => {
+      if (message.type === "ready") this.showApprovals();
+      if (message.type !== "answer") return;
+      for (const [{ id }, settle] of this.pending) if (id === message.id) settle(message.choice);
+    });
+  }
+
+  /** Focus the input, and add to it. */
+  async compose(content: { text?: string; selection?: Selection } = {}): Promise<void> {
+    await this.view.reveal({ preserveFocus: false }, { type: "compose", ...content });
+  }
+
+  private ask(question: Question, withdrawn: vscode.CancellationToken): Promise<string | null> {
+    const approval = { ...question, id: ++this.asked };
+    return new Promise((resolve) => {
+      const settle = (choice: string | null) => {
+        this.pending.delete(approval);
+        this.showApprovals();
+        resolve(choice);
+      };
+      this.pending.set(approval, settle);
+      withdrawn.onCancellationRequested(() => {
+        settle(null);
+      });
+      this.showApprovals();
+      // The focus stays where it is, so that no keystroke meant for a file can answer.
+      void this.view.reveal({ preserveFocus: true });
+    });
+  }
+
+  private showApprovals(): void {
+    this.view.post({ type: "approvals", approvals: [...this.pending.keys()] });
+  }
+}

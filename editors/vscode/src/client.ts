@@ -1,0 +1,39 @@
+// The language client: how the server is started, and what it may ask of the editor.
+
+import { homedir } from "node:os";
+import spawn from "cross-spawn";
+import * as vscode from "vscode";
+import { LanguageClient, MessageType, RevealOutputChannelOn, ShowMessageNotification } from "vscode-languageclient/node";
+import { tell } from "./notices";
+
+export function createClient(program: string, outputChannel: vscode.LogOutputChannel): LanguageClient {
+  // Not in the workspace, where a version manager's shim would obey the repository's files.
+  const start = () => Promise.resolve(spawn(program, ["--stdio"], { cwd: homedir(), windowsHide: true }));
+  const client = new LanguageClient("piLsp", "pi-lsp", start, {
+    // Every file is synchronised, so that the agent reads unsaved text. Only settings files get help.
+    documentSelector: [{ scheme: "file" }],
+    middleware: {
+      provideCompletionItem: (document, position, context, token, next) =>
+        isSettings(document) ? next(document, position, context, token) : undefined,
+      provideHover: (document, position, token, next) =>
+        isSettings(document) ? next(document, position, token) : undefined,
+      provideCodeActions: () => undefined,
+    },
+    initializationOptions: { restricted: !vscode.workspace.isTrusted, handlesAsk: true, handlesSave: true },
+    outputChannel,
+    revealOutputChannelOn: RevealOutputChannelOn.Never,
+  });
+  // The library's own handler would turn the message's text into links.
+  client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
+    tell(type === MessageType.Error ? "error" : type === MessageType.Warning ? "warning" : "info", message);
+  });
+  client.onRequest("pi-lsp/save", async ({ uri }: { uri: string }) => {
+    const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+    return !document.isDirty || document.save();
+  });
+  return client;
+}
+
+function isSettings(document: vscode.TextDocument): boolean {
+  return document.uri.path.endsWith("/settings.json");
+}

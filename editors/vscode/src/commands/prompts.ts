@@ -1,0 +1,61 @@
+import * as vscode from "vscode";
+import { mention } from "../notices";
+import type { Prompt, Selection } from "../protocol";
+import type { Handlers, Parts } from "./parts";
+import { announce, orBuiltin } from "./summaries";
+
+export function promptCommands(parts: Parts): Handlers {
+  const { server, chat } = parts;
+
+  async function send(prompt: Prompt) {
+    let stored = false;
+    try {
+      const result = await orBuiltin(async (summarizer) => {
+        if (!summarizer) return server.run("pi-lsp.prompt", prompt);
+        // Of all prompts, only `/compact` fails for want of a summary.
+        const instructions = prompt.text.replace("/compact", "").trim();
+        const compaction = await server.run("pi-lsp.compact", { instructions, summarizer });
+        return { stored: true, errorMessage: null, compaction };
+      });
+      stored = result.stored;
+      if (result.compaction) announce(parts, result.compaction);
+      // Once the prompt is stored, its errors are in the transcript.
+      if (!stored && result.errorMessage) throw new Error(result.errorMessage);
+    } finally {
+      if (!stored) await chat.compose(prompt);
+    }
+  }
+
+  async function promptWithSelection() {
+    const editor = vscode.window.activeTextEditor;
+    if (!editor) throw new Error("Select some text in a file first.");
+    const folder = vscode.workspace.getWorkspaceFolder(editor.document.uri);
+    if (folder) await server.choose(folder);
+    await chat.compose({ selection: selectionOf(editor) });
+  }
+
+  return {
+    "piLsp.prompt": () => chat.compose(),
+    "piLsp.promptWithSelection": promptWithSelection,
+    "piLsp.send": send,
+    "piLsp.abort": async () => {
+      mention(await server.run("pi-lsp.abort", {}));
+    },
+  };
+}
+
+/** With nothing selected, the cursor's line. */
+function selectionOf({ document, selection }: vscode.TextEditor): Selection {
+  const range = selection.isEmpty ? document.lineAt(selection.start).range : selection;
+  const endsWithNewline = range.end.character === 0 && !range.isSingleLine;
+  return {
+    path: vscode.workspace.asRelativePath(document.uri, false),
+    startLine: range.start.line + 1,
+    endLine: range.end.line + (endsWithNewline ? 0 : 1),
+    text: document.getText(range),
+    diagnostics: vscode.languages
+      .getDiagnostics(document.uri)
+      .filter((found) => found.range.intersection(range))
+      .map((found) => `${vscode.DiagnosticSeverity[found.severity]}, line ${found.range.start.line + 1}: ${found.message}`),
+  };
+}

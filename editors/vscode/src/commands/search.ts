@@ -1,0 +1,54 @@
+// A quick pick of entries, which the server searches as the user types.
+
+import * as vscode from "vscode";
+import { coalesced, messageOf } from "../common";
+import type { Target } from "../messages";
+import { answered, inert } from "../notices";
+
+export interface Found {
+  items: (vscode.QuickPickItem & { target: Target })[];
+  /** Shown when there are no items. */
+  message: string;
+}
+
+export function searchEntries(title: string, search: (query: string) => Promise<Found>): Promise<Target> {
+  const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { target?: Target }>();
+  pick.title = title;
+  pick.placeholder = "Type to search";
+  const show = ({ items, message }: Found) => {
+    const shown: typeof pick.items = items.length ? items : [{ label: message }];
+    pick.busy = false;
+    // The match may be in text that the label does not show.
+    pick.items = shown.map((item) => ({
+      ...item,
+      label: inert(item.label),
+      description: item.description && inert(item.description),
+      alwaysShow: true,
+    }));
+  };
+  const update = coalesced(
+    async () => {
+      pick.busy = true;
+      show(await search(pick.value.trim()));
+    },
+    (error) => {
+      show({ items: [], message: messageOf(error) });
+    },
+  );
+  pick.onDidChangeValue(update);
+  update();
+  pick.show();
+  return answered(
+    new Promise<Target | undefined>((resolve) => {
+      pick.onDidAccept(() => {
+        const target = pick.selectedItems[0]?.target;
+        if (target) resolve(target);
+      });
+      pick.onDidHide(() => {
+        resolve(undefined);
+      });
+    }).finally(() => {
+      pick.dispose();
+    }),
+  );
+}

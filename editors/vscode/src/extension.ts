@@ -1,0 +1,50 @@
+import * as vscode from "vscode";
+import { Chat } from "./chat";
+import { compactionCommands } from "./commands/compaction";
+import { entryCommands } from "./commands/entries";
+import { promptCommands } from "./commands/prompts";
+import { sessionCommands } from "./commands/sessions";
+import { setupCommands } from "./commands/setup";
+import { Draft } from "./draft";
+import { createMeter } from "./meter";
+import { complain } from "./notices";
+import { Pages } from "./pages";
+import { Server } from "./server";
+import { SidebarView } from "./sidebar";
+
+// An empty tree, for the welcome text that package.json gives it.
+const welcome: vscode.TreeDataProvider<vscode.TreeItem> = { getChildren: () => [], getTreeItem: (item) => item };
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const server = (running = new Server(context.workspaceState));
+  new SidebarView("tree", context, server);
+  const parts = {
+    server,
+    chat: new Chat(new SidebarView("chat", context, server), server),
+    pages: new Pages(context.extensionUri, server),
+    draft: new Draft(server),
+  };
+  const groups = [compactionCommands, entryCommands, sessionCommands, promptCommands, setupCommands];
+  for (const [id, handler] of groups.flatMap((group) => Object.entries(group(parts)))) {
+    // Left to VS Code, an error's text would be shown with its links live.
+    const guarded = (argument: never) => Promise.resolve(argument).then(handler).catch(complain);
+    context.subscriptions.push(vscode.commands.registerCommand(id, guarded));
+  }
+  context.subscriptions.push(
+    server.log,
+    createMeter(server),
+    parts.draft.discardOnClose(),
+    vscode.window.registerTreeDataProvider("piLsp.welcome", welcome),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("piLsp.serverPath")) server.restart();
+    }),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => (server.state.status ? server.refresh() : server.restart())),
+  );
+  server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

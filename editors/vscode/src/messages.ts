@@ -1,0 +1,41 @@
+// What the extension and its webviews say to each other.
+
+import type { Prompt, Question, RunEvent, Selection, Status } from "./protocol";
+
+/** The server commands that a webview may call itself. Neither changes anything. */
+export const READS = ["pi-lsp.tree", "pi-lsp.transcript"] as const;
+export type Read = (typeof READS)[number];
+
+export interface Action {
+  title: string;
+  command: `piLsp.${string}`;
+  target?: Target;
+}
+
+/** The entry that a command acts on, when it comes from a row or a page. */
+export interface Target {
+  entryId: string;
+  entryLabel?: string | null;
+}
+
+export interface Page {
+  title: string;
+  markdown: string;
+  actions?: Action[];
+}
+
+export type Approval = Question & { id: number };
+
+export type ToWebview =
+  | { type: "state"; status?: Status; trouble?: string }
+  | { type: "result"; id: number; result?: unknown; error?: string }
+  | { type: "page"; page: Page }
+  | { type: "event"; event: RunEvent }
+  | { type: "approvals"; approvals: Approval[] }
+  | { type: "compose"; text?: string; selection?: Selection };
+
+export type FromWebview =
+  | { type: "ready" }
+  | { type: "read"; id: number; command: Read; argument: object }
+  | { type: "command"; command: Action["command"]; argument?: Target | Prompt }
+  | { type: "answer"; id: number; choice: string };

@@ -1,0 +1,38 @@
+// One server command, with its progress report and its cancel button.
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { ExecuteCommandRequest, type LanguageClient, State, WorkDoneProgress } from "vscode-languageclient/node";
+import { inert } from "./notices";
+import type { Command } from "./protocol";
+
+export async function request(client: LanguageClient, command: Command, argument: object): Promise<unknown> {
+  // With a token of ours, the report comes here and not to the library, which would show its text as it is.
+  const workDoneToken = randomUUID();
+  const cancel = new vscode.CancellationTokenSource();
+  const params = { command, arguments: [argument], workDoneToken };
+  const answer: Promise<unknown> = client.sendRequest(ExecuteCommandRequest.type, params, cancel.token);
+  let bar: vscode.Progress<{ message: string }> | undefined;
+  const listener = client.onProgress(WorkDoneProgress.type, workDoneToken, (report) => {
+    if (report.kind === "report") bar?.report({ message: inert(report.message ?? "") });
+    // The chat shows a prompt's progress.
+    if (report.kind !== "begin" || command === "pi-lsp.prompt") return;
+    const options = { location: vscode.ProgressLocation.Notification, title: report.title, cancellable: true };
+    void vscode.window.withProgress(options, (progress, button) => {
+      bar = progress;
+      button.onCancellationRequested(() => {
+        cancel.cancel();
+      });
+      return Promise.allSettled([answer]);
+    });
+  });
+  try {
+    return await answer;
+  } catch (error) {
+    if (cancel.token.isCancellationRequested) throw new vscode.CancellationError();
+    throw client.state === State.Running ? error : new Error("The pi-lsp server stopped before it answered.");
+  } finally {
+    listener.dispose();
+    cancel.dispose();
+  }
+}

@@ -1,0 +1,79 @@
+// The chat's input, with its attachment and its buttons.
+
+import type { Prompt, Selection, Status } from "../src/protocol";
+import { execute, host } from "./bridge";
+import { button, element, fill, icon, iconButton } from "./dom";
+
+export class Composer {
+  private readonly input = Object.assign(element("textarea", ""), { ariaLabel: "Prompt", rows: 1 });
+  private readonly attachment = element("div", "attachment");
+  private readonly model = button("quiet model", "", () => execute("piLsp.chooseModel"));
+  private readonly thinking = button("quiet", "", () => execute("piLsp.chooseThinkingLevel"));
+  private readonly stop = iconButton("debug-stop", "Stop", () => execute("piLsp.abort"));
+  private readonly later = iconButton("history", "Send When Finished (Alt+Enter)", () => this.send("followUp"));
+  private readonly now = iconButton("send", "Send (Enter)", () => this.send("steer"));
+  private readonly tools = element("div", "tools", this.model, this.thinking, this.stop, this.later, this.now);
+  readonly element = element("div", "composer", this.attachment, this.input, this.tools);
+  private selection?: Selection;
+  private handedBack = "";
+
+  constructor(private readonly sent: () => void) {
+    this.model.title = "Choose Model";
+    this.thinking.title = "Choose Thinking Level";
+    this.input.value = host.getState()?.input ?? "";
+    this.input.oninput = () => this.write(this.input.value);
+    this.input.onkeydown = (event) => {
+      // While an input method is composing, Enter picks a candidate.
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      this.send(event.altKey ? "followUp" : "steer");
+    };
+    this.show(undefined);
+  }
+
+  show(status: Status | undefined): void {
+    fill(this.model, status && (status.model ?? "Choose a model"));
+    fill(this.thinking, status?.modelReachable && `thinking ${status.thinkingLevel}`);
+    this.model.classList.toggle("warning", !status?.modelReachable);
+    this.stop.hidden = this.later.hidden = !status?.activity;
+    this.input.placeholder = status?.activity ? "Enter steers, Alt+Enter follows up" : "Prompt, @file, !command or /compact";
+  }
+
+  /** What the user has typed is kept. A message that was handed back and left untouched is replaced. */
+  add(text: string | undefined, selection: Selection | undefined): void {
+    if (text) {
+      const typed = this.input.value === this.handedBack ? "" : this.input.value;
+      this.write(typed ? `${typed}\n\n${text}` : text);
+      this.handedBack = text;
+    }
+    if (selection) this.attach(selection);
+    this.input.focus();
+  }
+
+  private send(mode: Prompt["mode"]): void {
+    if (!this.input.value.trim()) return;
+    execute("piLsp.send", { text: this.input.value, mode, selection: this.selection });
+    this.write("");
+    this.attach(undefined);
+    this.sent();
+  }
+
+  private write(input: string): void {
+    if (this.input.value !== input) this.input.value = input;
+    host.setState({ input });
+  }
+
+  private attach(selection: Selection | undefined): void {
+    this.selection = selection;
+    fill(this.attachment);
+    if (!selection) return;
+    const { path, startLine, endLine, diagnostics } = selection;
+    fill(
+      this.attachment,
+      icon("file-code"),
+      element("span", "text", `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ""}`),
+      diagnostics.length > 0 && element("span", "warning", icon("warning"), ` ${diagnostics.length}`),
+      iconButton("close", "Remove the Selection", () => this.attach(undefined)),
+    );
+  }
+}
