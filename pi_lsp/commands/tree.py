@@ -21,6 +21,7 @@ class Page(Arguments):
     offset: Offset | None = None
     limit: Limit = 100
     steps_of: Text | None = None
+    around: Text | None = None
 
 
 class Entry(Arguments):
@@ -53,6 +54,8 @@ async def tree(project: Project, args: Page) -> Result:
             laid_out = _trees[agent] = Tree(meter)
         if args.steps_of:
             return laid_out.steps(args.steps_of, args.offset or 0, args.limit)
+        if args.around:
+            return laid_out.around(args.filter, args.query, args.around, args.limit)
         return laid_out.page(args.filter, args.query, args.offset, args.limit)
 
     return await asyncio.to_thread(page)

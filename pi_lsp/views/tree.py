@@ -45,6 +45,15 @@ class Tree:
             offset = max(min(here + 1 + min(_ROWS_PAST_LEAF, limit // 2), len(slots)) - limit, 0)
         return self._page(slots, offset, limit) | {"truncated": bool(query.strip()) and len(slots) >= MAX_MATCHES}
 
+    def around(self, filter: Filter, query: str, entry_id: str, limit: int) -> dict[str, Any]:
+        """The page centred on the row that is this entry or folds it. With no such row, the leaf's page."""
+        position = self._log.position(entry_id)
+        for n, slot in enumerate(self._slots(filter, query.strip())):
+            if position in slot.chain.positions[slot.start : slot.fold_end]:
+                holder = self._log.ids[slot.position]
+                return self.page(filter, query, max(n - limit // 2, 0), limit) | {"holder": holder}
+        return self.page(filter, query, None, limit)
+
     def steps(self, entry_id: str, offset: int, limit: int) -> dict[str, Any]:
         """The rows that are folded under a turn."""
         position = self._log.position(entry_id)
