@@ -3,6 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.local import Local, configure, summarizing
+from tests.support.standin import StandIn
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -43,3 +46,18 @@ def project(tmp_path):
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture
+def local(project, agent_dir):
+    """The project's commands, with a small kept tail and no waits between retries."""
+    configure(agent_dir, compaction={"keepRecentTokens": 400}, retry={"baseDelayMs": 1})
+    with Local(project) as local:
+        yield local
+
+
+@pytest.fixture
+def model(agent_dir):
+    """A stand-in that is the default model, standin/m."""
+    with StandIn(summarizing(), window=100_000) as standin:
+        yield standin.install(agent_dir)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from pi_lsp.compaction.excerpts import ERROR_SIGN, both_ends, one_line, without_colours
 from pi_lsp.compaction.exchanges import FILE_TOOLS, Action, Exchange, exchanges
@@ -11,22 +12,24 @@ from pi_lsp.session.messages import Message, blocks_of, compact_json, text_of
 _SPEAKERS = {"user": "User", "assistant": "Assistant", "custom": "Note", "branchSummary": "Abandoned path"}
 _SPEECH_ENDS = 30_000
 _COMMAND_ENDS = (160, 80)
-_OUTPUT_ENDS = (160, 240)
-_ERROR_ENDS = (300, 700)
+_OUTPUT_ENDS = (200, 360)
+_ERROR_ENDS = (400, 1000)
 _BURIED_ERRORS = 3
 _SCANNED_CHARS = 200_000
-_NAMES_PER_CHANGE = 120
-_NAMES_PER_READ = 30
-_NAMES_PER_OUTPUT = 12
+_NAMES_PER_CHANGE = 200
+_NAMES_PER_READ = 60
+_NAMES_PER_OUTPUT = 20
 
 _WORD = re.compile(r"[A-Za-z_$][\w$-]*(?:\.[a-z]{1,5}\b(?![\w(]))?", re.ASCII)
 # A file name, camelCase or snake_case: a word that prose would not hold.
 _CODE_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z]|\w\.[a-z]+$")
+# After a keyword, or as a method: an indented name whose brackets are followed by a body or a type.
 _DECLARED = re.compile(
-    r"\b(?:class|def|fn|func|function|interface|struct|enum|trait|type|module|export const|async|get)"
-    r" +([A-Za-z_$][\w$]*)",
-    re.ASCII,
+    r"\b(?:class|def|fn|func|function|interface|struct|enum|trait|type|module|export const|async|get) +([\w$]+)"
+    r"|^[ \t]+(?:\w+ ){0,3}(?!(?:if|for|while|switch|catch)\b)([\w$]+)\([^()\n]{0,200}\)(?: ?\{|: )",
+    re.ASCII | re.MULTILINE,
 )
+_REPORTED_ERROR = re.compile(r"\b(?:error|ERROR)\b[^:]{0,12}: |\bFAILED\b|\wError: ")
 _MEMBER = re.compile(r"^(?:this|self)\.")
 
 
@@ -85,16 +88,17 @@ class Digest:
         # The last line gives the verdict, so it is shown even if it has been seen before.
         fresh = [line for line in dict.fromkeys(lines[:-1]) if hash(line) not in self._texts] + lines[-1:]
         shown = both_ends("\n".join(fresh), *(_ERROR_ENDS if action.failed else _OUTPUT_ENDS))
-        if action.failed:
-            buried = [line for line in fresh if len(line) < 400 and ERROR_SIGN.search(line) and line not in shown]
-            shown += "".join(f"\n(among those left out) {line}" for line in buried[:_BURIED_ERRORS])
-        self._texts.update(map(hash, shown.split("\n")))
-        return self._note(("(lines seen before left out) " if len(fresh) < len(lines) else "") + shown)
+        # A pipe can hide a command's failure, so what plainly reports an error counts either way.
+        sign = ERROR_SIGN if action.failed else _REPORTED_ERROR
+        buried = (line for line in fresh if len(line) < 400 and sign.search(line) and line not in shown)
+        shown += "".join([f"\n(among those left out) {line}" for line in islice(buried, _BURIED_ERRORS)])
+        self._texts.update(map(hash, lines))
+        return self._note(("(repeated lines left out) " if len(fresh) < len(lines) else "") + shown)
 
     def _new_names(self, body: str, limit: int) -> str:
         body = body[:_SCANNED_CHARS]
         words = [word for word in dict.fromkeys(_WORD.findall(body)) if word not in self._names]
-        declared = set(_DECLARED.findall(body))
+        declared = set(map("".join, _DECLARED.findall(body)))
         names = [w for w in words if 2 < len(w) <= 48 and (w in declared or _CODE_LIKE.search(w))]
         names = [name for name in names if not _MEMBER.match(name)]
         names = sorted(names, key=lambda name: name not in declared and "." not in name)[:limit]

@@ -43,7 +43,7 @@ def search(context: Context, query: str) -> Iterator[Hit]:
             yield Hit(
                 log.ids[position],
                 message["role"],
-                _around(text, at if at >= 0 else folded.find(max(terms, key=len))),
+                _around(text, at if at >= 0 else folded.find(min(terms, key=folded.count))),
             )
 
 

@@ -13,6 +13,8 @@ class Force(IntEnum):
     RULE = 2
 
 
+Rules = tuple[tuple[Force, str], ...]
+
 _RULE_WORDS = frozenset(
     """always never must mustn't rule rules remember forbidden mandatory policy convention whenever constraint
     immer nie niemals muss müssen regel stets toujours jamais doit dois règle siempre nunca jamás debe debes
@@ -39,7 +41,8 @@ _PREFERENCE_PHRASES = re.compile(
 _NOT_A_RULE = re.compile(r"never mind|i (?:don'?t|do not) (?:t\w+k|know|understand|see|get)|^(?:why|what|how)\b")
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
 _LONGEST_RULE = 600
-_SCANNED_CHARS = 100_000
+_SCANNED_CHARS = 1_000_000
+_TYPED_CHARS = 3000
 
 
 def force_of(sentence: str) -> Force:
@@ -54,9 +57,12 @@ def force_of(sentence: str) -> Force:
     return Force.PREFERENCE if words & _PREFERENCE_WORDS or _PREFERENCE_PHRASES.search(text) else Force.NONE
 
 
-@lru_cache(maxsize=4096)
-def rules_in(text: str) -> tuple[tuple[Force, str], ...]:
+def rules_in(text: str) -> Rules:
     """The sentences that bind later work, each word for word."""
+    return (_in_typed if len(text) <= _TYPED_CHARS else _in_paste)(text)
+
+
+def _find_rules(text: str) -> Rules:
     if len(text) > _SCANNED_CHARS:
         text = f"{text[: _SCANNED_CHARS // 2]}\n{text[-_SCANNED_CHARS // 2 :]}"
     found = []
@@ -70,3 +76,8 @@ def rules_in(text: str) -> tuple[tuple[Force, str], ...]:
         if force and len(sentence) <= _LONGEST_RULE:
             found.append((force, sentence))
     return tuple(found)
+
+
+# Every compaction goes through all that the user has said. A cache holds its keys, so few pastes stay.
+_in_typed = lru_cache(maxsize=8192)(_find_rules)
+_in_paste = lru_cache(maxsize=32)(_find_rules)

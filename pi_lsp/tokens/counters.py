@@ -19,11 +19,10 @@ def pi_tokens(message: Message) -> int:
 
 
 def estimate(text: str) -> int:
-    """Needs no vocabulary. ASCII runs at about four characters a token, and CJK at about one."""
-    if text.isascii():
-        return (len(text) + 3) // 4
-    extra_bytes = len(text.encode("utf-8", "replace")) - len(text)
-    return (len(text) + 3) // 4 + extra_bytes * 3 // 10
+    """Needs no vocabulary. Prose and code run at about four characters a token; digits and CJK are denser."""
+    data = text.encode("utf-8", "replace")
+    digits = len(data) - len(data.translate(None, b"0123456789"))
+    return (len(text) + 3) // 4 + digits * 2 // 5 + (len(data) - len(text)) * 3 // 10
 
 
 def message_tokens(message: Message, count: TextCounter) -> int:

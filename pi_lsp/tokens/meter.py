@@ -67,10 +67,11 @@ class Meter:
         if self.method == "pi":
             return stored
         first_request = overhead_of(context.branch, self._count, self.scale)
-        # A prompt that would fill this model's window belonged to some other set-up.
-        if first_request is not None and first_request < self._window * 0.4:
+        own = self.text(self._own_prompt)
+        # A prompt that would fill this window and is far from ours belonged to some other set-up.
+        if first_request is not None and first_request < max(self._window * 0.4, own / self.scale * 1.6):
             stored = first_request
-        return max(stored, self.text(self._own_prompt))
+        return max(stored, own)
 
     @cached_property
     def scale(self) -> float:

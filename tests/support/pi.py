@@ -30,8 +30,8 @@ class Pi:
             env=os.environ | {"PATH": path_with_rigs()},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
-        self.on_event = lambda event: None
 
     def __enter__(self):
         return self
@@ -54,7 +54,6 @@ class Pi:
     def wait_for(self, type):
         for line in self.process.stdout:
             event = json.loads(line)
-            self.on_event(event)
             if event["type"] == type:
                 return event
         raise AssertionError(f"Pi exited before {type}")

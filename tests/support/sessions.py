@@ -195,3 +195,20 @@ def random_tree(seed, *, shared_rules_only=False):
         rng.choices([step for _, step in steps], [weight for weight, _ in steps])[0]()
         stops.append(script.leaf)
     return script
+
+
+def old_format(version):
+    """A compacted session as version 1 or 2 stored it."""
+    script = Script()
+    script.compaction(script.turns(3)[1])
+    script.turns(2)
+    script.message("hookMessage", customType="note", content="From a hook.", display=True)
+    script.entries[-1]["unknown"] = {"kept": [1]}
+    script.header |= {"version": version, "unknown": "kept"}
+    if version == 1:
+        del script.header["version"]
+        for entry in script.entries:
+            del entry["id"], entry["parentId"]
+            if "firstKeptEntryId" in entry:
+                entry["firstKeptEntryIndex"] = int(entry.pop("firstKeptEntryId"), 16)
+    return script

@@ -152,13 +152,14 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(200 if path in standin.pages else 404, json.dumps(standin.pages.get(path, {})).encode())
 
     def do_POST(self):
-        standin = self.server.standin
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        standin, sent = self.server.standin, self.rfile.read(int(self.headers["Content-Length"]))
+        arrived, body = time.perf_counter(), json.loads(sent)
         api = next((api for api in APIS.values() if api.route in self.path), None)
         if api is None:
             return self.do_GET()
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = api.receive(self.path, headers, body, standin.count)
+        request.arrived = arrived
         match standin._answer(api, request):
             case Fail(status, message, headers):
                 self._send(status, json.dumps(api.error(status, message)).encode(), headers)
@@ -190,6 +191,7 @@ class _Handler(BaseHTTPRequestHandler):
         if say.drop or (say.hold and not self._wait(request, say.hold.is_set)):
             self.close_connection = True
             return
+        request.answered = time.perf_counter()
         self._chunk(api.encode(ending), last=True)
 
     def _chunk(self, data, last=False):

@@ -47,6 +47,8 @@ class Turn:
 class Received:
     def __init__(self, api, path, headers, body, turns, tools, count):
         self.api, self.path, self.headers, self.body = api, path, headers, body
+        # By time.perf_counter: when its last byte came in, and when the last of the reply went out.
+        self.arrived = self.answered = None
         # The conversation, without the system prompt.
         self.turns = [turn for turn in turns if turn.role != "system"]
         self.system = "\n".join(text for turn in turns if turn.role == "system" for text in turn.texts)

@@ -1,0 +1,78 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.local import configure
+from tests.support.sessions import Script, stored
+
+HOSTILE = "clear \x1b[2J title \x1b]0;owned\x07 \x9b31m [bold]markup[/] end"
+
+
+def cli(*arguments, cwd, **env):
+    command = [sys.executable, "-m", "pi_lsp", *map(str, arguments)]
+    env = os.environ | {"PYTHONIOENCODING": "utf-8"} | env
+    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, encoding="utf-8")
+
+
+@pytest.fixture
+def path(project, tmp_path):
+    configure(project / ".pi", compaction={"keepRecentTokens": 400})
+    script = Script(cwd=project)
+    script.user(HOSTILE)
+    script.turns(6)
+    return script.save(tmp_path / "s.jsonl")
+
+
+def test_compact_just_works_with_the_settings_of_the_sessions_own_project(path, home):
+    before = path.read_bytes()
+    assert json.loads(cli("compact", path, "--dry-run", "--json", cwd=home).stdout)["keptTokens"] < 1000
+    assert path.read_bytes() == before
+    done = cli("compact", path, "--instructions", "the parser", cwd=home)
+    assert f"Before: {stored(path)[-1]['tokensBefore']:,} tokens" in done.stdout
+    assert "Summarising" in done.stderr
+    assert json.loads(cli("recall", path, "item", "5.", "--json", cwd=home).stdout)["hits"][0]["entryId"] == "00000006"
+    assert "Item 1 is in order." in cli("recall", path, "00000005", cwd=home).stdout
+    assert "Undid" in cli("undo", path, cwd=home).stdout
+
+
+def test_escape_sequences_never_reach_the_terminal(path, project):
+    folder = {"PI_CODING_AGENT_SESSION_DIR": str(path.parent)}
+    for arguments in (["tree", path], ["sessions"], ["demo", path], ["compact", path], ["recall", path, "markup"]):
+        done = cli(*arguments, cwd=project, **folder)
+        assert "[bold]markup[/]" in done.stdout
+        assert not set(done.stdout + done.stderr) & set("\x1b\x07\x9b")
+
+
+def test_a_terminal_that_is_not_utf8_still_gets_the_tree(path, project):
+    done = cli("tree", path, cwd=project, PYTHONIOENCODING="ascii")
+    assert (done.returncode, "Item 21 is in order." in done.stdout) == (0, True)
+
+
+def test_bad_input_names_its_cause_and_changes_nothing(path, project):
+    before = path.read_bytes()
+    (project / "notes.md").write_text("# Notes")
+    failures = {"does not exist": cli("compact", "none", cwd=project), "not a Pi": cli("tree", "notes.md", cwd=project)}
+    failures["required: SESSION"] = cli("compact", cwd=project)
+    configure(project / ".pi", compaction={"keepRecentTokens": "lots"})
+    failures["keepRecentTokens"] = cli("compact", path, cwd=project)
+    for cause, done in failures.items():
+        assert (done.returncode > 0, cause in done.stderr, "Traceback" in done.stderr) == (True, True, False)
+    assert path.read_bytes() == before
+
+
+def test_the_demo_needs_nothing_and_uses_no_model(project, model, path):
+    before = path.read_bytes()
+    assert "Compacted" in (sample := cli("demo", cwd=project).stdout)
+    assert "Branch summary" in sample
+    assert cli("demo", path, cwd=project).returncode == 0
+    assert (model.requests, path.read_bytes()) == ([], before)
+
+
+def test_doctor_names_credentials_and_never_shows_them(project, model, agent_dir):
+    (agent_dir / "auth.json").write_text(json.dumps({"openai": {"type": "api_key", "key": "sk-stored-secret"}}))
+    report = cli("doctor", cwd=project, ANTHROPIC_API_KEY="sk-env-secret").stdout
+    assert all(word in report for word in ("ANTHROPIC_API_KEY", "auth.json", "standin/m: ready", "not trusted"))
+    assert not any(secret in report for secret in ("-secret", "standin-key"))
