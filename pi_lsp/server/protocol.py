@@ -34,7 +34,8 @@ class Protocol(LanguageServerProtocol):
     def receive(self, body: bytes) -> None:
         """pygls would treat any nested object with a "jsonrpc" key as a message, and leave bad ones unanswered."""
         try:
-            data = json.loads(body)
+            # Neovim sends a buffer's bytes as they are, UTF-8 or not.
+            data = json.loads(body.decode(errors="replace"))
             if _SURROGATE.search(body):
                 data = json.loads(well_formed(json.dumps(data, ensure_ascii=False)))
         except (ValueError, RecursionError):

@@ -79,9 +79,10 @@ def meter_report(now: Situation, spent: Usage) -> dict[str, Any]:
     lines = [
         f"**{now.meter.total:,}** of {budgets.window:,} tokens{guess}. {starts}",
         "",
-        "| In the context | Tokens |",
-        "|:--|--:|",
-        *(f"| {name} | {tokens:,} |" for name, tokens in parts.items()),
+        # Padded, for editors that show Markdown as it is written.
+        f"| {'In the context':<23} | {'Tokens':>9} |",
+        f"|{':':-<25}|{':':->11}|",
+        *(f"| {name:<23} | {tokens:>9,} |" for name, tokens in parts.items()),
         "",
         f"Model: {model}. Counted with {counter_name(now.meter.method)}.",
         "",
