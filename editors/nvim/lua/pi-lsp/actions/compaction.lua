@@ -1,0 +1,84 @@
+--- Compacting in one step, or by way of a preview and a draft.
+local page = require("pi-lsp.ui.page")
+local pick = require("pi-lsp.ui.pick")
+local summarizing = require("pi-lsp.actions.summarizing")
+local task = require("pi-lsp.task")
+
+local M = {}
+
+--- Show what a compaction did.
+local function report(folder, result)
+  if not result.cancelled then
+    local buf
+    local function undo()
+      M.undo(folder)
+      page.close(buf)
+    end
+    local markdown = "**" .. result.message .. "**\n\n" .. result.summary
+    buf = page.show(folder, { title = "Compaction", markdown = markdown, keys = { { "U", "undo", undo } } })
+  end
+  task.tell(result.message)
+end
+
+---@async
+local function draft(folder, given)
+  summarizing(folder, given, function(summarizer)
+    local drafted = folder:call("draftCompaction", { instructions = given.text, summarizer = summarizer })
+    if drafted.cancelled then
+      return task.tell(drafted.message)
+    end
+    require("pi-lsp.ui.draft").edit(folder, drafted.summary, {
+      accept = function(edited)
+        -- An untouched draft is left for the server to store as it wrote it.
+        report(folder, folder:call("acceptDraft", { summary = edited ~= drafted.summary and edited or nil }))
+      end,
+      discard = function()
+        task.tell(folder:call("discardDraft").message)
+      end,
+    })
+  end)
+end
+
+---@async
+---@param folder pi_lsp.Folder
+---@param given pi_lsp.Invocation
+function M.compact(folder, given)
+  summarizing(folder, given, function(summarizer)
+    report(folder, folder:call("compact", { instructions = given.text, summarizer = summarizer }))
+  end)
+end
+
+---@async
+---@param folder pi_lsp.Folder
+---@param given pi_lsp.Invocation
+function M.preview(folder, given)
+  local preview = folder:call("previewCompaction", { summarizer = given.bang and "builtin" or nil })
+  if not preview then
+    return task.tell("Nothing to compact.")
+  end
+  local function as_given()
+    draft(folder, given)
+  end
+  local function with_instructions()
+    local instructions = pick.text("What the summary should focus on", given.text)
+    if instructions then
+      draft(folder, { text = instructions, bang = given.bang })
+    end
+  end
+  local keys = { { "<CR>", "draft", as_given }, { "i", "with instructions", with_instructions } }
+  page.show(folder, { title = "Preview", markdown = preview.markdown, keys = keys, focus = true })
+end
+
+---@async
+---@param folder pi_lsp.Folder
+function M.undo(folder)
+  task.tell(folder:call("undoCompaction").message)
+end
+
+---@async
+---@param folder pi_lsp.Folder
+function M.reattach(folder)
+  report(folder, folder:call("reattachCompaction"))
+end
+
+return M

@@ -1,0 +1,66 @@
+--- Sending prompts, and stopping what they started.
+local task = require("pi-lsp.task")
+
+local M = {}
+
+local function selection_of(first, last)
+  local diagnostics = {}
+  for _, found in ipairs(vim.diagnostic.get(0)) do
+    if found.lnum < last and (found.end_lnum or found.lnum) >= first - 1 then
+      local severity = vim.diagnostic.severity[found.severity]:lower()
+      table.insert(diagnostics, ("line %d, %s: %s"):format(found.lnum + 1, severity, found.message))
+    end
+  end
+  return {
+    path = vim.api.nvim_buf_get_name(0),
+    startLine = first,
+    endLine = last,
+    text = table.concat(vim.api.nvim_buf_get_lines(0, first - 1, last, true), "\n"),
+    diagnostics = diagnostics,
+  }
+end
+
+--- Returns when the run has ended. A prompt that never reached the session goes back in the input.
+---@async
+---@param folder pi_lsp.Folder
+---@param text string
+---@param options { follow_up?: boolean, selection?: table }
+function M.send(folder, text, options)
+  local mode = options.follow_up and "followUp" or "steer"
+  local ok, result = task.try(function()
+    return folder:call("prompt", { text = text, mode = mode, selection = options.selection })
+  end)
+  -- Approvals belong to a run. Neovim does not tell a handler its request's id, so `$/cancelRequest` is no use.
+  require("pi-lsp.ui.question").withdraw(folder)
+  if not ok or not result.stored then
+    require("pi-lsp.chat").of(folder).input:put_back(text)
+  end
+  if not ok then
+    error(result, 0)
+  elseif result.compaction then
+    task.tell(result.compaction.message)
+  end
+end
+
+---@async
+---@param folder pi_lsp.Folder
+---@param given pi_lsp.Invocation
+function M.prompt(folder, given)
+  local selection = given.lines and selection_of(unpack(given.lines))
+  local text = given.text or require("pi-lsp.ui.pick").text(selection and "About the selection" or "Prompt")
+  if text and vim.trim(text) ~= "" then
+    -- Sent before the chat opens, because a view would open the latest session and a prompt starts a new one.
+    task.run(function()
+      M.send(folder, text, { follow_up = given.bang, selection = selection })
+    end)
+    require("pi-lsp.chat").of(folder):show()
+  end
+end
+
+---@async
+---@param folder pi_lsp.Folder
+function M.abort(folder)
+  task.tell(folder:call("abort").message)
+end
+
+return M

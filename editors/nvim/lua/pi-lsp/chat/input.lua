@@ -1,0 +1,30 @@
+--- Where prompts are typed.
+local buffers = require("pi-lsp.ui.buffers")
+
+---@class pi_lsp.Input
+---@field buf integer
+local Input = {}
+Input.__index = Input
+
+---@param folder pi_lsp.Folder
+---@return pi_lsp.Input
+function Input.create(folder)
+  return setmetatable({ buf = buffers.create(folder, "prompt", "markdown") }, Input)
+end
+
+--- Empty the input, and return what it held.
+---@return string
+function Input:take()
+  local text = vim.trim(buffers.text_of(self.buf))
+  vim.api.nvim_buf_set_lines(self.buf, 0, -1, true, {})
+  return text
+end
+
+--- What the user has typed since is kept, below.
+---@param text string
+function Input:put_back(text)
+  local typed = self:take()
+  vim.api.nvim_buf_set_lines(self.buf, 0, -1, true, vim.split(typed == "" and text or text .. "\n\n" .. typed, "\n"))
+end
+
+return Input

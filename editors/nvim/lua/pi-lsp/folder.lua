@@ -1,0 +1,89 @@
+--- A project folder: the way to its session on the server, and the views that show it.
+local server = require("pi-lsp.server")
+local task = require("pi-lsp.task")
+
+--- The fields are those of "Status" in docs/protocol.md.
+---@alias pi_lsp.Status table<string, any>
+
+---@class pi_lsp.Folder
+---@field root string
+---@field status? pi_lsp.Status
+---@field failure? string Why there is no fresh status.
+---@field views { tree?: pi_lsp.Tree, chat?: pi_lsp.Chat }
+---@field refresh fun() Ask again for the status and for all that is shown.
+---@field private client? vim.lsp.Client
+local Folder = {}
+Folder.__index = Folder
+
+---@type table<string, pi_lsp.Folder>
+Folder.all = {}
+
+---@param path? string
+local function root_of(path)
+  path = path or vim.b.pi_lsp_root or vim.fn.getcwd()
+  return vim.fs.normalize(vim.uv.fs_realpath(path) or path, { expand_env = false })
+end
+
+--- The folder at `path`, by default the current view's or else the working directory, if it is in use.
+---@param path? string
+---@return pi_lsp.Folder?
+function Folder.find(path)
+  return next(Folder.all) and Folder.all[root_of(path)]
+end
+
+---@return pi_lsp.Folder
+function Folder.current()
+  local root = root_of()
+  if not Folder.all[root] then
+    local folder = setmetatable({ root = root, views = {} }, Folder)
+    folder.refresh = task.coalesced(function()
+      folder:reload()
+    end)
+    Folder.all[root] = folder
+    require("pi-lsp.ui.highlights").define()
+  end
+  return Folder.all[root]
+end
+
+--- Run one of the server's commands. Every call in the plugin has the form `folder:call("name", …)`.
+---@async
+---@param name string
+---@param argument? table
+---@return any
+function Folder:call(name, argument)
+  local client = server.connect()
+  if self.client ~= client then
+    self.client = client
+    self:join(client)
+  end
+  return server.execute(client, name, vim.tbl_extend("error", argument or {}, { folder = self.root }))
+end
+
+--- A server that has just started knows neither the folder nor which session was open.
+---@private
+---@param client vim.lsp.Client
+function Folder:join(client)
+  local added = { { uri = vim.uri_from_fname(self.root), name = self.root } }
+  client:notify("workspace/didChangeWorkspaceFolders", { event = { added = added, removed = {} } })
+  if self.status and self.status.path then
+    task.run(function()
+      self:call("openSession", { path = self.status.path })
+    end)
+  end
+end
+
+---@async
+---@private
+function Folder:reload()
+  local ok, result = task.try(function()
+    return self:call("status")
+  end)
+  self.failure = not ok and tostring(result) or nil
+  self.status = ok and result or self.status
+  require("pi-lsp.ui.meter").update()
+  for _, view in ipairs(vim.tbl_values(self.views)) do
+    view:refresh()
+  end
+end
+
+return Folder

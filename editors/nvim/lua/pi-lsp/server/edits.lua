@@ -1,0 +1,58 @@
+--- The agent's changes to open files.
+local mirror = require("pi-lsp.server.mirror")
+
+local M = {}
+
+local function in_buffer(buf, command)
+  vim.api.nvim_buf_call(buf, function()
+    vim.cmd(command)
+  end)
+end
+
+--- Neovim's own handler reports a stale edit as applied, and adds an empty line to text appended to a file.
+---@param change lsp.TextDocumentEdit It replaces whole lines.
+---@return boolean applied
+function M.apply(change)
+  local buf = vim.uri_to_bufnr(change.textDocument.uri)
+  if
+    mirror.version_of(buf) ~= change.textDocument.version
+    or not vim.bo[buf].modifiable
+    or vim.bo[buf].readonly
+    -- LSP ends a line at a lone carriage return and Neovim does not, so the line numbers would be off.
+    or mirror.text_of(buf):find("\r[^\n]")
+  then
+    mirror.flush()
+    return false
+  end
+  local range, text = change.edits[1].range, change.edits[1].newText
+  local ending = vim.bo[buf].fileformat == "dos" and "\r?\n" or "\n"
+  local lines = text == "" and {} or vim.split(text:gsub(ending .. "$", ""), ending)
+  local stop = range["end"].line + math.min(range["end"].character, 1)
+  -- One `u` takes back this edit and nothing that the user typed. See `:help undo-close-block`.
+  local close_undo_block = "let &g:undolevels = &g:undolevels"
+  in_buffer(buf, close_undo_block)
+  vim.api.nvim_buf_set_lines(buf, range.start.line, stop, false, lines)
+  in_buffer(buf, close_undo_block)
+  mirror.flush()
+  return true
+end
+
+---@param uri string
+---@return boolean saved
+function M.save(uri)
+  -- The server has compared the buffer with the file, so Neovim need not ask about a newer timestamp.
+  local saved = pcall(in_buffer, vim.uri_to_bufnr(uri), "silent write! ++p")
+  mirror.flush()
+  return saved
+end
+
+--- Take in what the agent's commands did to open files.
+function M.reload_rewritten()
+  for _, buf in ipairs(mirror.buffers()) do
+    if not vim.bo[buf].modified then
+      vim.cmd("silent! checktime " .. buf)
+    end
+  end
+end
+
+return M

@@ -1,0 +1,37 @@
+---@class pi_lsp.Invocation
+---@field text? string What follows the subcommand's name.
+---@field bang? boolean
+---@field lines? [integer, integer] The range.
+
+---@class pi_lsp.Subcommand
+---@field [1] string The module, under `pi-lsp`.
+---@field [2] string Its function, which takes the folder and a `pi_lsp.Invocation`.
+---@field complete? string Its function that lists arguments, given the folder and what is typed.
+
+---@type table<string, pi_lsp.Subcommand>
+return {
+  ["abort"] = { "actions.prompting", "abort" },
+  ["answer"] = { "ui.question", "focus" },
+  ["chat"] = { "chat", "focus" },
+  ["compact"] = { "actions.compaction", "compact" },
+  ["delete"] = { "actions.sessions", "delete" },
+  ["doctor"] = { "actions.setup", "doctor" },
+  ["fork"] = { "actions.sessions", "fork" },
+  ["goto"] = { "actions.entries", "continue_from" },
+  ["label"] = { "actions.entries", "label" },
+  ["meter"] = { "ui.meter", "show_breakdown" },
+  ["model"] = { "actions.setup", "model", complete = "models" },
+  ["new"] = { "actions.sessions", "new" },
+  ["open"] = { "actions.sessions", "open", complete = "files" },
+  ["pin"] = { "actions.entries", "pin" },
+  ["preview"] = { "actions.compaction", "preview" },
+  ["prompt"] = { "actions.prompting", "prompt" },
+  ["reattach"] = { "actions.compaction", "reattach" },
+  ["recall"] = { "actions.entries", "recall" },
+  ["rename"] = { "actions.sessions", "rename" },
+  ["settings"] = { "actions.setup", "settings" },
+  ["thinking"] = { "actions.setup", "thinking", complete = "thinking_levels" },
+  ["tree"] = { "tree", "focus", complete = "filters" },
+  ["trust"] = { "actions.setup", "trust", complete = "trust_answers" },
+  ["undo"] = { "actions.compaction", "undo" },
+}
