@@ -92,7 +92,7 @@ class Server(LanguageServer):
         @self.feature(types.TEXT_DOCUMENT_CODE_ACTION)
         def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
             document = self.workspace.get_text_document(params.text_document.uri)
-            return self._dispatcher.plain.code_actions(document, params.range.start.line)
+            return self._dispatcher.plain.pages.code_actions(document, params.range.start.line)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         """pygls would pop each one up, and the request's own answer already says it."""
@@ -117,7 +117,7 @@ class Server(LanguageServer):
                 for folder in list(self._folders.open.values()):
                     await folder.look()
                     if folder.take_change():
-                        await self._dispatcher.plain.refresh(folder)
+                        await self._dispatcher.plain.pages.refresh(folder)
                         for document in list(self.workspace.text_documents.values()):
                             await self._settings.diagnose(document.uri)
             except Exception as error:

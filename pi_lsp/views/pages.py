@@ -2,13 +2,18 @@
 
 from typing import Any
 
+from pi_lsp.compaction.excerpts import one_line
 from pi_lsp.views.tree import Row
 from pi_lsp.views.wording import fenced, markdown_text, printable
 
-# How a row of the tree page ends. Captions cannot fake it, since their backticks are replaced.
-ROW_ID = r"`([^`\s]+)`"
+# The id that ends a line, and what the user has typed after it. Captions cannot fake it: their backticks are replaced.
+ROW_END = r"`([^`\s]+)`(.*)$"
 LEGEND = "▶ current   ● the model sees it   ○ summarised away   ◌ kept from the model   · another branch"
 
+# A title, a command and its argument.
+Action = tuple[str, str, dict[str, Any]]
+
+_CAPTION_CHARS = 70
 _STATE_MARKS = {"context": "●", "summarized": "○", "hidden": "◌", "otherBranch": "·"}
 _SPEAKERS = {
     "user": "you: ",
@@ -28,35 +33,72 @@ def row_lead(row: Row) -> str:
 
 
 def tree_page(status: dict[str, Any], tree: dict[str, Any]) -> str:
-    lines = [
-        f"# {markdown_text(status['name'] or 'Session tree')}",
-        "",
-        f"Context: {status['meterText']}",
-        "",
-        LEGEND,
-        "",
+    rows = [
+        _line(row_lead(row) + one_line(row["text"], _CAPTION_CHARS), row["description"], row["id"])
+        for row in tree["rows"]
     ]
-    lines += ["Use a code action on a row. To label it, first type the label at the end of the row.", ""]
-    lines += [f"{tree['offset']:,} earlier rows are not shown.", ""] if tree["offset"] else []
-    for row in tree["rows"]:
-        size = f" ({row['description']})" if row["description"] else ""
-        text = (row_lead(row) + row["text"][:70]).replace("`", "'").replace("<", "\\<").replace("](", "] (")
-        lines.append(f"- {text}{size} `{printable(row['id'])}`")
-    return "\n".join(lines if tree["rows"] else [*lines, "The session is empty."]) + "\n"
+    later = tree["total"] - tree["offset"] - len(rows)
+    return _page(
+        f"# {markdown_text(one_line(status['name'] or 'Session tree', _CAPTION_CHARS))}",
+        f"Context: {status['meterText']}",
+        LEGEND,
+        "Each row has code actions. For a label or a summary's instructions, first type them at the end of the row.",
+        f"{tree['offset']:,} earlier rows are not shown." * bool(tree["offset"]),
+        "\n".join(rows) or "The session is empty.",
+        f"{later:,} later rows are not shown." * bool(later),
+    )
 
 
-def transcript_page(items: list[dict[str, Any]]) -> str:
-    parts = []
-    for item in items:
-        parts += [
-            f"## {markdown_text(item['title'])}",
-            item["text"] or fenced(item["diff"] or item["detail"]),
-        ]
-        parts += [markdown_text(item["error"])] if item["error"] else []
-    return "\n\n".join(parts or ["The session is empty."]) + "\n"
+def row_actions(row: Row, typed: str) -> list[Action]:
+    move, entry = {"targetId": row["id"]}, {"entryId": row["id"]}
+    focus, label = f", with the instructions “{typed}”" * bool(typed), typed or "bookmark"
+    summary = move | {"summarize": True, "instructions": typed or None}
+    return [
+        ("Show the entry", "entry", entry),
+        ("Continue from here", "navigate", move),
+        (f"Continue from here and summarise the branch left{focus}", "navigate", summary),
+        (f"Label it “{label}”", "label", entry | {"label": label}),
+        *[("Remove its label", "label", entry)] * bool(row["label"]),
+        ("Unpin it" if row["pinned"] else "Pin it", "pin", entry | {"pinned": not row["pinned"]}),
+        ("Fork a session from here", "forkSession", entry),
+    ]
+
+
+def sessions_page(status: dict[str, Any], sessions: dict[str, dict[str, Any]]) -> str:
+    lines = [
+        _line("▶ " * (session["path"] == status["path"]) + session["title"], session["modified"][:10], key)
+        for key, session in sessions.items()
+    ]
+    return _page("# Sessions", "Each has code actions.", "\n".join(lines) or "There is none yet.")
+
+
+def session_actions(session: dict[str, Any]) -> list[Action]:
+    argument = {"path": session["path"]}
+    return [("Open it", "openSession", argument), ("Move it to the trash", "deleteSession", argument)]
+
+
+def transcript_page(transcript: dict[str, Any]) -> str:
+    parts = ["Earlier messages are not shown." * transcript["hasEarlier"]]
+    for item in transcript["items"]:
+        title, error = markdown_text(item["title"]), markdown_text(item["error"] or "")
+        if item["kind"] == "tool":
+            # Its output would drown the conversation, and the page cannot fold it.
+            parts += [f"- {title}{' (failed)' * item['failed']}", fenced(item["diff"], "diff") if item["diff"] else ""]
+        elif item["text"] or error or item["kind"] != "assistant":
+            parts += [f"## {title}", item["text"] or (fenced(item["detail"]) if item["detail"] else ""), error]
+    return _page("# Transcript", *parts, "" if transcript["items"] else "The session is empty.")
 
 
 def hits_page(hits: list[dict[str, Any]]) -> str:
     return printable(
         "\n".join(f"## {markdown_text(hit['entryId'])} {hit['role']}\n\n{fenced(hit['text'])}\n" for hit in hits)
     )
+
+
+def _line(text: str, note: str, key: str) -> str:
+    plain = text.replace("`", "'").replace("<", "\\<").replace("](", "] (")
+    return f"- {plain}{f' ({note})' * bool(note)} `{printable(key)}`"
+
+
+def _page(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
