@@ -49,14 +49,12 @@ def _caption(log: Log, position: int, message: Message) -> str:
         case "user" | "custom":
             return own_words(message) or ("(image)" if blocks_of(message, "image") else "(empty)")
         case "assistant":
-            calls = "; ".join(call_title(call) for call in blocks_of(message, "toolCall")[:4])
+            calls = "; ".join(_call_caption(log, call) for call in blocks_of(message, "toolCall")[:4])
             said = text_of(message)[:1000].replace("**", "").strip().lstrip("# ")
             return said or calls or message.get("errorMessage") or "(no reply)"
         case "toolResult":
             call = call_of(log, position, message)
-            title = call_title(call) if call else message["toolName"]
-            cwd = log.index.header.cwd
-            return title.replace(f"cd {cwd} && ", "").replace(f"{cwd}/", "") if len(cwd) > 1 else title
+            return _call_caption(log, call) if call else as_text(message["toolName"])
         case "bashExecution":
             return f"{'!!' if message.get('excludeFromContext') else '!'}{message['command']}"
         case "branchSummary":
@@ -69,3 +67,8 @@ def _caption(log: Log, position: int, message: Message) -> str:
     name = f"{message['role']} message" if log.kinds[position] in only(Kind.SYSTEM, Kind.UNKNOWN_MESSAGE) else ""
     title = name or as_text(entry.get("type")).replace("_", " ")
     return " ".join([title, *filter(None, (as_text(entry.get(field)) for field in fields))])
+
+
+def _call_caption(log: Log, call: Block) -> str:
+    title, cwd = call_title(call), log.index.header.cwd
+    return title.replace(f"cd {cwd} && ", "").replace(f"{cwd}/", "") if len(cwd) > 1 else title
