@@ -18,7 +18,9 @@ export class Chat {
       client.onNotification("pi-lsp/event", (event: RunEvent) => {
         if (event.folder === server.state.status?.folder) view.post({ type: "event", event });
       });
-      client.onRequest("pi-lsp/ask", (question: Question, token: vscode.CancellationToken) => this.ask(question, token));
+      client.onRequest("pi-lsp/ask", (question: Question, token: vscode.CancellationToken) =>
+        this.ask(question, token),
+      );
       client.onDidChangeState(() => {
         for (const settle of this.pending.values()) settle(null);
       });
@@ -44,9 +46,7 @@ export class Chat {
         resolve(choice);
       };
       this.pending.set(approval, settle);
-      withdrawn.onCancellationRequested(() => {
-        settle(null);
-      });
+      withdrawn.onCancellationRequested(() => settle(null));
       this.showApprovals();
       // The focus stays where it is, so that no keystroke meant for a file can answer.
       void this.view.reveal({ preserveFocus: true });

@@ -60,7 +60,9 @@ export class Draft {
     await vscode.workspace.applyEdit(emptying);
     const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
     await vscode.window.tabGroups.close(
-      tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === document.uri.toString()),
+      tabs.filter(
+        ({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === document.uri.toString(),
+      ),
     );
   }
 }

@@ -18,9 +18,7 @@ export function createMeter(server: Server): vscode.StatusBarItem {
     async () => {
       item.tooltip = new vscode.MarkdownString((await server.run("pi-lsp.meter", {})).markdown);
     },
-    (error) => {
-      server.log.warn(messageOf(error));
-    },
+    (error) => server.log.warn(messageOf(error)),
   );
   server.onChange(() => {
     const { status } = server.state;
@@ -29,6 +27,7 @@ export function createMeter(server: Server): vscode.StatusBarItem {
       return;
     }
     item.text = `$(${status.activity ? "loading~spin" : "pie-chart"}) ${status.meterText}`;
+    item.accessibilityInformation = { label: `Pi context: ${status.meterText}` };
     item.backgroundColor = BACKGROUNDS[status.meterLevel];
     item.show();
     // The breakdown reads the whole context, which is too much for every step of a run.

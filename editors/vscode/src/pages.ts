@@ -24,16 +24,17 @@ export class Pages {
 
   show(page: Page): void {
     const { panel, frame } = (this.shown ??= this.open());
-    panel.title = `Pi: ${page.title.slice(0, 40)}`;
+    panel.title = `Pi: ${page.title}`;
     panel.reveal(undefined, true);
     frame.post({ type: "page", page });
   }
 
   async showEntry(entryId: string): Promise<void> {
     this.latest = entryId;
-    const page = await this.server.run("pi-lsp.entry", { entryId });
+    const { markdown } = await this.server.run("pi-lsp.entry", { entryId });
     if (this.latest !== entryId) return;
-    this.show({ ...page, actions: [{ title: "Continue from Here", command: "piLsp.continueFrom", target: { entryId } }] });
+    const go = { title: "Continue from Here", command: "piLsp.continueFrom", target: { entryId } } as const;
+    this.show({ title: "Entry", markdown, actions: [go] });
   }
 
   close(): void {

@@ -7,15 +7,12 @@ export interface Status {
   model: string | null;
   modelReachable: boolean;
   thinkingLevel: string;
-  contextTokens: number;
   meterText: string;
   meterLevel: "ok" | "near" | "over";
   skipSummaryPrompt: boolean;
   activity: string | null;
   queued: string[];
-  canUndo: boolean;
   canReattach: boolean;
-  trusted: boolean;
   awaitingTrust: string[];
   problems: string[];
 }
@@ -41,6 +38,12 @@ export interface Rows {
   offset: number;
   total: number;
   truncated: boolean;
+  holder?: string;
+}
+
+export interface Search {
+  filter?: string;
+  query?: string;
 }
 
 export interface Item {
@@ -124,9 +127,9 @@ interface Commands {
   "pi-lsp.discardDraft": [object, Said];
   "pi-lsp.undoCompaction": [object, Said];
   "pi-lsp.reattachCompaction": [object, Compacted];
-  "pi-lsp.recall": [{ query: string }, Said & { hits: { entryId: string; role: string; text: string }[] }];
-  "pi-lsp.tree": [{ filter?: string; query?: string; offset?: number; limit?: number; stepsOf?: string }, Rows];
-  "pi-lsp.entry": [{ entryId: string }, { title: string; markdown: string }];
+  "pi-lsp.recall": [{ query: string; limit: number }, Said & { hits: { entryId: string; text: string }[] }];
+  "pi-lsp.tree": [Search & { offset?: number; limit?: number; stepsOf?: string; around?: string }, Rows];
+  "pi-lsp.entry": [{ entryId: string }, { markdown: string }];
   "pi-lsp.navigate": [Summarizing & { targetId: string; summarize: boolean }, Said & { editorText: string | null }];
   "pi-lsp.label": [{ entryId: string; label: string }, Said];
   "pi-lsp.pin": [{ entryId: string; pinned: boolean }, Said];

@@ -6,6 +6,9 @@ import { ExecuteCommandRequest, type LanguageClient, State, WorkDoneProgress } f
 import { inert } from "./notices";
 import type { Command } from "./protocol";
 
+// Work that ends sooner than this gets no notification, which would only flash.
+const QUICK_MS = 500;
+
 export async function request(client: LanguageClient, command: Command, argument: object): Promise<unknown> {
   // With a token of ours, the report comes here and not to the library, which would show its text as it is.
   const workDoneToken = randomUUID();
@@ -13,18 +16,22 @@ export async function request(client: LanguageClient, command: Command, argument
   const params = { command, arguments: [argument], workDoneToken };
   const answer: Promise<unknown> = client.sendRequest(ExecuteCommandRequest.type, params, cancel.token);
   let bar: vscode.Progress<{ message: string }> | undefined;
-  const listener = client.onProgress(WorkDoneProgress.type, workDoneToken, (report) => {
-    if (report.kind === "report") bar?.report({ message: inert(report.message ?? "") });
-    // The chat shows a prompt's progress.
-    if (report.kind !== "begin" || command === "pi-lsp.prompt") return;
-    const options = { location: vscode.ProgressLocation.Notification, title: report.title, cancellable: true };
+  let message = "";
+  let delay: NodeJS.Timeout | undefined;
+  function showProgress(title: string) {
+    const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
     void vscode.window.withProgress(options, (progress, button) => {
-      bar = progress;
-      button.onCancellationRequested(() => {
-        cancel.cancel();
-      });
+      (bar = progress).report({ message });
+      button.onCancellationRequested(() => cancel.cancel());
       return Promise.allSettled([answer]);
     });
+  }
+  const listener = client.onProgress(WorkDoneProgress.type, workDoneToken, (report) => {
+    message = inert(report.message ?? "");
+    bar?.report({ message });
+    // The chat shows a prompt's progress.
+    if (report.kind === "begin" && command !== "pi-lsp.prompt")
+      delay = setTimeout(showProgress, QUICK_MS, report.title);
   });
   try {
     return await answer;
@@ -32,6 +39,7 @@ export async function request(client: LanguageClient, command: Command, argument
     if (cancel.token.isCancellationRequested) throw new vscode.CancellationError();
     throw client.state === State.Running ? error : new Error("The pi-lsp server stopped before it answered.");
   } finally {
+    clearTimeout(delay);
     listener.dispose();
     cancel.dispose();
   }

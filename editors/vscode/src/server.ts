@@ -36,7 +36,8 @@ export class Server {
 
   async run<C extends Command>(command: C, argument: Argument<C>): Promise<Result<C>> {
     const folder = this.folder?.uri.fsPath;
-    await this.ready;
+    // A start replaces `ready` while it is being awaited.
+    for (let awaited; awaited !== this.ready;) await (awaited = this.ready);
     if (!this.client?.needsStop()) throw new Error(this.state.trouble ?? "The pi-lsp server is not running.");
     return (await request(this.client, command, { folder, ...argument })) as Result<C>;
   }
@@ -47,9 +48,7 @@ export class Server {
       this.openSessions.set(status.folder, status.path);
       this.show({ status });
     },
-    (error) => {
-      this.show({ trouble: messageOf(error) });
-    },
+    (error) => this.show({ trouble: messageOf(error) }),
   );
 
   restart(): void {
@@ -64,9 +63,7 @@ export class Server {
   }
 
   private async start(): Promise<void> {
-    await this.stop().catch((error: unknown) => {
-      this.log.warn(messageOf(error));
-    });
+    await this.stop().catch((error: unknown) => this.log.warn(messageOf(error)));
     if (!this.folder) {
       this.unavailable("noFolder", "Open a folder first. Sessions and settings belong to one.");
       return;
@@ -93,7 +90,7 @@ export class Server {
       });
     });
     this.created.fire(client);
-    // The library reports a failed start, and `follow` shows it.
+    // A failed start is logged by the library and shown by `follow`.
     await client.start().catch(() => undefined);
   }
 
@@ -101,10 +98,14 @@ export class Server {
     if (client.state === State.Starting) {
       void vscode.commands.executeCommand("setContext", "piLsp.unavailable", undefined);
       this.show({});
-      this.ready = client.start().then(() => this.reopenSessions(client), console.error);
+      this.ready = client.start().then(
+        () => this.reopenSessions(client),
+        () => undefined,
+      );
       this.refresh();
     } else if (client.state !== State.Running) {
       this.unavailable("stopped", 'The pi-lsp server has stopped. Run "Pi: Restart Server".');
+      tell("error", "The pi-lsp server keeps stopping.", { "Show Log": () => this.log.show() });
     }
   }
 

@@ -61,6 +61,8 @@ on("event", ({ event }) => {
 });
 on("approvals", (message) => fill(approvals, ...message.approvals.map(drawApproval)));
 on("compose", ({ text, selection }) => composer.add(text, selection));
+// The second click of a double click would land on the next question.
+approvals.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
 
 document.body.append(transcript.element, approvals, activity, queue, composer.element);
 post({ type: "ready" });

@@ -36,7 +36,9 @@ export class Composer {
     fill(this.thinking, status?.modelReachable && `thinking ${status.thinkingLevel}`);
     this.model.classList.toggle("warning", !status?.modelReachable);
     this.stop.hidden = this.later.hidden = !status?.activity;
-    this.input.placeholder = status?.activity ? "Enter steers, Alt+Enter follows up" : "Prompt, @file, !command or /compact";
+    this.input.placeholder = status?.activity
+      ? "Enter steers, Alt+Enter follows up"
+      : "Prompt, @file, !command or /compact";
   }
 
   /** What the user has typed is kept. A message that was handed back and left untouched is replaced. */

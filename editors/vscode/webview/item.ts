@@ -29,7 +29,9 @@ function content({ kind, title, text, detail, failed, ...item }: Item): (Node | 
       return [detail && folded("lightbulb", "Thinking", () => markdown(detail)), markdown(text)];
     case "tool":
     case "bash": {
-      const made = folded(mark, title, () => (item.diff ? diff(item.diff) : element("pre", "", detail || "(no output)")));
+      const made = folded(mark, title, () =>
+        item.diff ? diff(item.diff) : element("pre", "", detail || "(no output)"),
+      );
       made.open = kind === "bash" || item.diff !== null;
       return [made];
     }

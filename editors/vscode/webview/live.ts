@@ -57,7 +57,12 @@ export class Live {
     const streaming = this.begin();
     if (!streaming.folded) {
       const body = (streaming.folded = element("pre", ""));
-      streaming.article.prepend(Object.assign(folded(iconName, title, () => body), { open }));
+      streaming.article.prepend(
+        Object.assign(
+          folded(iconName, title, () => body),
+          { open },
+        ),
+      );
     }
     return streaming.folded;
   }

@@ -22,7 +22,7 @@ export function handleInput(list: RowList, goTo: (place: Place) => void): void {
     const lines = list.lines;
     const at = lines.findIndex((line) => line.ariaSelected === "true");
     const entryId = lines[at]?.dataset.id;
-    const move = (by: number) => select(at < 0 ? lines.findLast((line) => line.ariaCurrent === "true") ?? lines[0] : lines[at + by]);
+    const move = (by: number) => select(at < 0 ? (list.leaf ?? lines[0]) : lines[at + by]);
     const fold = (from: string) => entryId && lines[at]?.ariaExpanded === from && list.toggle(entryId);
     const keys: Record<string, () => unknown> = {
       ArrowUp: () => move(-1),

@@ -13,7 +13,11 @@ export class Transcript {
   private readonly items = element("div", "items");
   private readonly trouble = element("p", "error");
   private readonly failed = (error: unknown) => fill(this.trouble, messageOf(error));
-  private readonly earlier = button("link", "Show earlier messages", coalesced(() => this.loadEarlier(), this.failed));
+  private readonly earlier = button(
+    "link",
+    "Show earlier messages",
+    coalesced(() => this.loadEarlier(), this.failed),
+  );
   private readonly content = element("div", "content", this.earlier, this.items, this.live.element, this.trouble);
   readonly element = Object.assign(element("div", "transcript", this.content), { role: "log" });
   readonly update = coalesced(() => this.loadNewer(), this.failed);

@@ -39,8 +39,8 @@ function explain(): void {
   if (total) fill(empty, truncated && `Only ${total} matches are shown. Add a word to narrow the search.`);
   else if (search.value || filter.value !== "default") fill(empty, "No entry matches.");
   else {
-    const text = element("p", "", "Nothing here yet. Send a prompt, or run Pi in this folder: the tree follows it live.");
-    fill(empty, text, actionButtons({ title: "Write a Prompt", command: "piLsp.prompt" }, OPEN));
+    const text = status?.path ? "This session is empty." : "No session yet. Send a prompt, or run Pi in this folder.";
+    fill(empty, element("p", "", text), actionButtons({ title: "Write a Prompt", command: "piLsp.prompt" }, OPEN));
   }
 }
 
@@ -50,7 +50,12 @@ function showTrouble(error: unknown): void {
 }
 
 function notice(text: string, title: string, command: Action["command"]): HTMLElement {
-  return element("div", "notice", `${text} `, button("link", title, () => execute(command)));
+  return element(
+    "div",
+    "notice",
+    `${text} `,
+    button("link", title, () => execute(command)),
+  );
 }
 
 function showNotices({ awaitingTrust, canReattach, problems }: Status): void {
@@ -77,7 +82,7 @@ on("state", (state) => {
   reload();
 });
 
-search.oninput = filter.onchange = () => goTo("current");
+search.oninput = filter.onchange = () => goTo("selected");
 handleInput(list, goTo);
 const toCurrent = iconButton("target", "Scroll to the Current Entry", () => goTo("current"));
 document.body.dataset.vscodeContext = JSON.stringify({ preventDefaultContextMenuItems: true });

@@ -42,16 +42,10 @@ export function compactionCommands(parts: Parts): Handlers {
     "piLsp.preview": preview,
     "piLsp.draft": () => writeDraft(),
     "piLsp.draftWithInstructions": async () => writeDraft(await askForInstructions()),
-    "piLsp.acceptDraft": async () => {
-      announce(parts, await draft.accept());
-    },
+    "piLsp.acceptDraft": async () => announce(parts, await draft.accept()),
     "piLsp.discardDraft": () => draft.discard(),
-    "piLsp.undo": async () => {
-      mention(await server.run("pi-lsp.undoCompaction", {}));
-    },
-    "piLsp.reattach": async () => {
-      announce(parts, await server.run("pi-lsp.reattachCompaction", {}));
-    },
+    "piLsp.undo": async () => mention(await server.run("pi-lsp.undoCompaction", {})),
+    "piLsp.reattach": async () => announce(parts, await server.run("pi-lsp.reattachCompaction", {})),
     "piLsp.showContext": async () => {
       const { markdown } = await server.run("pi-lsp.meter", {});
       pages.show({ title: "Context", markdown, actions: [{ title: "Preview Compaction", command: "piLsp.preview" }] });

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Target } from "../messages";
 import { answered, mention } from "../notices";
 import type { Handlers, Parts } from "./parts";
-import { searchEntries } from "./search";
+import { fromMatch, searchEntries } from "./search";
 import { askForInstructions, orBuiltin } from "./summaries";
 
 const MOVES = [
@@ -53,10 +53,8 @@ export function entryCommands({ server, chat, pages }: Parts): Handlers {
   async function recall() {
     const { entryId } = await searchEntries("Search what was summarised away", async (query) => {
       if (!query) return { items: [], message: "The model no longer sees these entries, but can recall them too." };
-      const { hits, message } = await server.run("pi-lsp.recall", { query });
-      const items = hits.map(({ entryId, role, text }) => {
-        return { label: text.replace(/\s+/g, " "), description: role, target: { entryId } };
-      });
+      const { hits, message } = await server.run("pi-lsp.recall", { query, limit: 50 });
+      const items = hits.map(({ entryId, text }) => ({ label: fromMatch(text, query), target: { entryId } }));
       return { items, message };
     });
     await pages.showEntry(entryId);

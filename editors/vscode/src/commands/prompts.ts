@@ -38,9 +38,7 @@ export function promptCommands(parts: Parts): Handlers {
     "piLsp.prompt": () => chat.compose(),
     "piLsp.promptWithSelection": promptWithSelection,
     "piLsp.send": send,
-    "piLsp.abort": async () => {
-      mention(await server.run("pi-lsp.abort", {}));
-    },
+    "piLsp.abort": async () => mention(await server.run("pi-lsp.abort", {})),
   };
 }
 
@@ -56,6 +54,8 @@ function selectionOf({ document, selection }: vscode.TextEditor): Selection {
     diagnostics: vscode.languages
       .getDiagnostics(document.uri)
       .filter((found) => found.range.intersection(range))
-      .map((found) => `${vscode.DiagnosticSeverity[found.severity]}, line ${found.range.start.line + 1}: ${found.message}`),
+      .map(
+        (found) => `${vscode.DiagnosticSeverity[found.severity]}, line ${found.range.start.line + 1}: ${found.message}`,
+      ),
   };
 }

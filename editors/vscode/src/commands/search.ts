@@ -31,9 +31,7 @@ export function searchEntries(title: string, search: (query: string) => Promise<
       pick.busy = true;
       show(await search(pick.value.trim()));
     },
-    (error) => {
-      show({ items: [], message: messageOf(error) });
-    },
+    (error) => show({ items: [], message: messageOf(error) }),
   );
   pick.onDidChangeValue(update);
   update();
@@ -44,11 +42,14 @@ export function searchEntries(title: string, search: (query: string) => Promise<
         const target = pick.selectedItems[0]?.target;
         if (target) resolve(target);
       });
-      pick.onDidHide(() => {
-        resolve(undefined);
-      });
-    }).finally(() => {
-      pick.dispose();
-    }),
+      pick.onDidHide(() => resolve(undefined));
+    }).finally(() => pick.dispose()),
   );
+}
+
+/** A quick pick shows one short line, so the match has to be near its start. */
+export function fromMatch(text: string, query: string): string {
+  const line = text.replace(/\s+/g, " ");
+  const start = line.toLowerCase().indexOf(query.toLowerCase().split(" ")[0] ?? "") - 25;
+  return start > 0 ? `…${line.slice(start)}` : line;
 }

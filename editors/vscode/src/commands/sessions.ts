@@ -26,9 +26,8 @@ export function sessionCommands({ server, chat }: Parts): Handlers {
       await server.run("pi-lsp.newSession", {});
       await chat.compose();
     },
-    "piLsp.openSession": async () => {
-      await server.run("pi-lsp.openSession", { path: (await pickSession("Open a session")).path });
-    },
+    "piLsp.openSession": async () =>
+      await server.run("pi-lsp.openSession", { path: (await pickSession("Open a session")).path }),
     "piLsp.openSessionFile": async () => {
       const [file] = await answered(vscode.window.showOpenDialog({ filters: { "Pi sessions": ["jsonl"] } }));
       if (file) await server.run("pi-lsp.openSession", { path: file.fsPath });

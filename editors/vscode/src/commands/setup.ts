@@ -48,17 +48,11 @@ export function setupCommands({ server, pages }: Parts): Handlers {
     "piLsp.chooseModel": chooseModel,
     "piLsp.chooseThinkingLevel": chooseThinkingLevel,
     "piLsp.trust": trust,
-    "piLsp.openProjectSettings": async () => {
-      await vscode.window.showTextDocument(vscode.Uri.file((await server.run("pi-lsp.projectSettings", {})).path));
-    },
-    "piLsp.doctor": async () => {
-      pages.show({ title: "Doctor", markdown: (await server.run("pi-lsp.doctor", {})).markdown });
-    },
-    "piLsp.restart": () => {
-      server.restart();
-    },
-    "piLsp.showLog": () => {
-      server.log.show();
-    },
+    "piLsp.openProjectSettings": async () =>
+      await vscode.window.showTextDocument(vscode.Uri.file((await server.run("pi-lsp.projectSettings", {})).path)),
+    "piLsp.doctor": async () =>
+      pages.show({ title: "Doctor", markdown: (await server.run("pi-lsp.doctor", {})).markdown }),
+    "piLsp.restart": () => server.restart(),
+    "piLsp.showLog": () => server.log.show(),
   };
 }
