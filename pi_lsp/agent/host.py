@@ -82,6 +82,13 @@ class Host:
             await asyncio.to_thread(self.session.refresh)
 
     async def situation(self, *, probe: bool = False) -> Situation:
+        """Measured already, so that reading its size never holds up the server."""
+        now = await self.unmeasured(probe=probe)
+        if "total" not in vars(now.meter):
+            await asyncio.to_thread(lambda: now.meter.total)
+        return now
+
+    async def unmeasured(self, *, probe: bool = False) -> Situation:
         await self.refresh()
         context, settings = self.session.context, self.store.current()
         may_choose = self.model_chosen or not came_with_untrusted_project(self.session.path, self.store)
@@ -97,7 +104,6 @@ class Host:
             return last
         meter = Meter(context, self.tally, method, window, prompt + self._tools_text)
         budgets = settings.budgets(model.ref if model else None, window).fitted()
-        await asyncio.to_thread(lambda: meter.total)
         self._situation = Situation(meter, settings, model, budgets, prompt)
         return self._situation
 

@@ -81,11 +81,11 @@ class Run:
         while self._queue and not self._taken:
             await self._deliver(self._queue[:1])
         while True:
-            message = await self._reply()
+            message, now = await self._reply()
             if message["stopReason"] == "error":
                 return Ending("error", text_of(message), message["errorMessage"])
             calls = blocks_of(message, "toolCall")
-            await self._run_tools(calls)
+            await self._run_tools(calls, now)
             await self._compact_if_due()
             prompts = self._waiting("steer") or ([] if calls else self._waiting("followUp"))
             if not calls and not prompts:
@@ -122,8 +122,8 @@ class Run:
             # A large prompt must not use up the room for the answer.
             await self._compact_if_due(margin=now.budgets.reserve // 2)
 
-    async def _reply(self) -> Message:
-        """One stored reply. An overflow or an early stop is recovered from once."""
+    async def _reply(self) -> tuple[Message, Situation]:
+        """One stored reply, and what it was asked in. An overflow or an early stop is recovered from once."""
         host = self._host
         compacted = False
         while True:
@@ -138,13 +138,13 @@ class Run:
                 continue
             overflowed = error is not None and error.failure in ("overflow", "too_large")
             if compacted or not now.settings.compaction.enabled:
-                return message
+                return message, now
             if not overflowed and not await self._stopped_early(message, model):
-                return message
+                return message, now
             host.append(edit_entry(entry_id, None))
             compacted = await self._compact("overflow")
             if not compacted:
-                return message
+                return message, now
 
     async def _request(self, now: Situation, model: Model) -> tuple[str, Message, ProviderError | None]:
         host, emit = self._host, self._host.frontend.emit
@@ -189,13 +189,13 @@ class Run:
         plan, _ = await self._compactor.plan(now.overflowed(), "overflow")
         return plan is not None and len(plan.kept_in(plan.context)) > 1
 
-    async def _run_tools(self, calls: list[Block]) -> None:
+    async def _run_tools(self, calls: list[Block], now: Situation) -> None:
         host = self._host
         for number, call in enumerate(calls):
             try:
                 host.frontend.emit("toolStart", callId=call["id"], title=call_title(call))
                 host.frontend.progress(call_title(call))
-                limit = _tool_bytes(await host.situation())
+                limit = _tool_bytes(now)
                 if call["name"] == RECALL.name:
                     result = await asyncio.to_thread(run_recall, host.session.context, call, limit)
                 else:

@@ -42,13 +42,16 @@ def system_prompt(store: SettingsStore) -> str:
 
 def _context_files(project: Path, user_folder: Path, *, trusted: bool) -> list[Path]:
     """The user's first and the project's last, so that the nearest has the last word."""
-    nearest_first = [
-        _first([folder / name for name in _CONTEXT_FILES if trusted or _is_own_text(folder / name)])
-        for folder in (project, *project.parents)
-    ]
+    nearest_first = (_context_file(folder, anywhere=trusted) for folder in (project, *project.parents))
     found = [path for path in nearest_first if path][:MAX_ANCESTOR_FILES]
-    found += filter(None, [_first([user_folder / name for name in _CONTEXT_FILES])])
+    found += filter(None, [_context_file(user_folder, anywhere=True)])
     return list({os.path.realpath(path): path for path in reversed(found)}.values())
+
+
+def _context_file(folder: Path, *, anywhere: bool) -> Path | None:
+    # Looked for at every step, and joining strings is far quicker than joining paths.
+    present = (folder / name for name in _CONTEXT_FILES if os.path.isfile(os.path.join(folder, name)))
+    return next((path for path in present if anywhere or _is_own_text(path)), None)
 
 
 def _is_own_text(path: Path) -> bool:

@@ -46,7 +46,7 @@ class Navigate(Arguments):
 @command("tree")
 async def tree(project: Project, args: Page) -> Result:
     agent = await project.agent()
-    meter = (await agent.host.situation()).meter
+    meter = (await agent.host.unmeasured()).meter
 
     def page() -> Result:
         laid_out = _trees.get(agent)

@@ -40,6 +40,7 @@ class Digest:
         self._cwd = cwd.rstrip("/\\")
         self._names: set[str] = set()
         self._texts: set[int] = set()
+        self._scanned: set[int] = set()
         self._note(already_known)
 
     def of(self, messages: Iterable[tuple[int, Message]]) -> list[str]:
@@ -96,11 +97,15 @@ class Digest:
         return self._note(("(repeated lines left out) " if len(fresh) < len(lines) else "") + shown)
 
     def _new_names(self, body: str, limit: int) -> str:
-        body = body[:_SCANNED_CHARS]
+        # Most lines of a file come round again, in each read and on both sides of each edit.
+        lines = [line for line in body[:_SCANNED_CHARS].split("\n") if hash(line) not in self._scanned]
+        body = "\n".join(lines)
         words = [word for word in dict.fromkeys(_WORD.findall(body)) if word not in self._names]
         declared = set(map("".join, _DECLARED.findall(body)))
         names = [w for w in words if 2 < len(w) <= 48 and (w in declared or _CODE_LIKE.search(w))]
         names = [name for name in names if not _MEMBER.match(name)]
+        if len(names) <= limit:
+            self._scanned.update(map(hash, lines))
         names = sorted(names, key=lambda name: name not in declared and "." not in name)[:limit]
         self._names.update(names)
         return f" names: {' '.join(names)}" if names else ""

@@ -1,6 +1,7 @@
 """Telling a standing rule from a one-off request, in the languages that people prompt in."""
 
 import re
+import string
 from enum import IntEnum
 from functools import lru_cache
 
@@ -17,15 +18,20 @@ Rules = tuple[tuple[Force, str], ...]
 
 _RULE_WORDS = frozenset(
     """always never must mustn't rule rules remember forbidden mandatory policy convention whenever constraint
-    immer nie niemals muss müssen regel stets toujours jamais doit dois règle siempre nunca jamás debe debes
+    immer nie niemals muss müssen regel stets désormais toujours jamais doit dois règle siempre nunca jamás debe debes
     regla sempre regra deve mai regola altijd nooit zawsze nigdy zasada alltid aldrig asla daima selalu luôn
     всегда никогда нельзя правило обязательно запомни завжди ніколи""".split()  # noqa: SIM905
 )
-_RULE_PHRASES = re.compile(
-    r"from now on|going forward|every time|at all times|under no circ|no matter what|keep in mind|off.limits"
-    r"|in (?:the )?future|for the rest of|ab jetzt|désormais|de ahora en|a partir de|không bao giờ"
-    r"|必须|必須|永远|永遠|始终|始終|总是|總是|禁止|严禁|绝不|绝对|絕對|务必|務必|一律|规则|規則|记住|記住|以后|今后|每次"
+_RULE_PHRASES = (
+    *("from now on", "going forward", "every time", "at all times", "under no circ", "no matter what"),
+    *("keep in mind", "off limits", "off-limits", "in future", "in the future", "for the rest of"),
+    *("ab jetzt", "de ahora en", "a partir de"),
+)
+# In scripts that put no spaces between words, or that join prefixes to them.
+_RULE_SIGNS = re.compile(
+    r"必须|必須|永远|永遠|始终|始終|总是|總是|禁止|严禁|绝不|绝对|絕對|务必|務必|一律|规则|規則|记住|記住|以后|今后|每次"
     r"|必ず|絶対|常に|決して|ルール|今後|항상|절대|반드시|규칙|앞으로|دائم|أبد|يجب|תמיד|לעולם|हमेशा|कभी|ห้าม|เสมอ"
+    r"|không bao giờ"
 )
 _PREFERENCE_WORDS = frozenset(
     """don't dont avoid prefer should shouldn't instead stop ensure important require required
@@ -39,7 +45,8 @@ _PREFERENCE_PHRASES = re.compile(
 )
 # Sentences that wonder, and figures of speech, which borrow the words of rules.
 _NOT_A_RULE = re.compile(r"never mind|i (?:don'?t|do not) (?:t\w+k|know|understand|see|get)|^(?:why|what|how)\b")
-_WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
+_SIGNS = string.punctuation.replace("'", "").encode()
+_SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 _LONGEST_RULE = 600
 _SCANNED_CHARS = 1_000_000
 _TYPED_CHARS = 3000
@@ -47,14 +54,26 @@ _TYPED_CHARS = 3000
 
 def force_of(sentence: str) -> Force:
     text = sentence.lower().replace("’", "'")
-    if _NOT_A_RULE.search(text):
+    asks = text.endswith(("?", "？"))
+    if may_state_rule(text):
+        force = Force.PREFERENCE if asks else Force.RULE
+    elif _PREFERENCE_WORDS.intersection(_words(text)) or _PREFERENCE_PHRASES.search(text):
+        force = Force.NONE if asks and "can we" not in text else Force.PREFERENCE
+    else:
         return Force.NONE
-    words = set(_WORD.findall(text))
-    if words & _RULE_WORDS or _RULE_PHRASES.search(text):
-        return Force.PREFERENCE if text.endswith(("?", "？")) else Force.RULE
-    if text.endswith(("?", "？")) and "can we" not in text:
-        return Force.NONE
-    return Force.PREFERENCE if words & _PREFERENCE_WORDS or _PREFERENCE_PHRASES.search(text) else Force.NONE
+    return Force.NONE if _NOT_A_RULE.search(text) else force
+
+
+def may_state_rule(text: str) -> bool:
+    """Quick, so that most messages need not be taken apart."""
+    text = text[:_SCANNED_CHARS].lower()
+    if not _RULE_WORDS.isdisjoint(_words(text)) or any(map(text.__contains__, _RULE_PHRASES)):
+        return True
+    return not text.isascii() and _RULE_SIGNS.search(text) is not None
+
+
+def _words(text: str) -> list[str]:
+    return text.encode().translate(_SIGNS_TO_SPACES).decode().split()
 
 
 def rules_in(text: str) -> Rules:
@@ -63,11 +82,9 @@ def rules_in(text: str) -> Rules:
 
 
 def _find_rules(text: str) -> Rules:
-    if len(text) > _SCANNED_CHARS:
-        text = f"{text[: _SCANNED_CHARS // 2]}\n{text[-_SCANNED_CHARS // 2 :]}"
     found = []
     listing = Force.NONE
-    for sentence in dict.fromkeys(sentences(text)):
+    for sentence in dict.fromkeys(sentences(text[:_SCANNED_CHARS])):
         # The items under "Rules:" are rules, whatever their words.
         is_item = bool(re.match(r"[-*•]\s|\d+[.)、]", sentence))
         force = max(force_of(sentence), listing if is_item else Force.NONE)

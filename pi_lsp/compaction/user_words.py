@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeVar
 
 from pi_lsp.compaction.excerpts import both_ends
-from pi_lsp.compaction.rules import Force, rules_in
+from pi_lsp.compaction.rules import Force, may_state_rule, rules_in
 from pi_lsp.compaction.sections import HISTORY_TAG
 from pi_lsp.session.messages import Message
 
@@ -18,7 +19,8 @@ _INTRODUCTION = (
     "A `recall` tool, where offered, searches all that was summarised away or fetches an [entry id]."
 )
 _PASTE_CHARS = 1500
-_OPENING_MESSAGES = 3
+_AT_EACH_END = 3
+_SEARCHED_FOR_PREFERENCES = 600
 _FILLER_CHARS = 12
 _LINE_TOKENS = 8
 _ATTACHMENT = re.compile(r'<file (?:path|name)="[^\n]*">\n')
@@ -51,7 +53,7 @@ def history_block(said: list[Said], budget: int, pin_budget: int, count: Callabl
     left = budget - count(_INTRODUCTION) + min(pin_budget, 0)
     costs: dict[int, int] = {}
     for n, text in _offers(said, budget, count):
-        if left < _LINE_TOKENS:
+        if left < 3 * _LINE_TOKENS:
             break
         if said[n].pinned or len(text) <= len(shown.get(n, "")) or len(text) > (left + costs.get(n, 0)) * 12:
             continue
@@ -69,23 +71,25 @@ def _offers(said: list[Said], budget: int, count: Callable[[str], int]) -> Itera
     """Versions of the messages, most important first. A longer version replaces a shorter one."""
     numbers = range(len(said))
     # "Go on with step 7" and "Go on with step 8" are one message, as far as a budget goes.
-    shapes: dict[str, list[int]] = {}
+    shapes: dict[bytes, list[int]] = {}
     for n in numbers:
-        shapes.setdefault(re.sub(r"\d+", "", said[n].text[:200]), []).append(n)
+        shapes.setdefault(said[n].text[:200].encode().translate(None, b"0123456789"), []).append(n)
     distinct = sorted(n for alike in shapes.values() for n in (alike if len(alike) <= 3 else alike[:1]))
     paste = min(_PASTE_CHARS, budget)
 
     def rules(among: list[int], force: Force) -> Iterator[tuple[int, str]]:
-        for n in _from_both_ends(among):
+        for n in islice(_from_both_ends(among), None if force is Force.RULE else _SEARCHED_FOR_PREFERENCES):
+            if force is Force.RULE and not may_state_rule(said[n].text):
+                continue
             if found := [sentence for strength, sentence in rules_in(said[n].text) if strength >= force]:
                 whole = said[n].text
-                for size in (1, 4, 16, 64):
+                for size in (1, 4, 16, None)[: 1 + len(found) // 2]:
                     excerpt = _excerpt(found[:size])
                     yield n, whole if len(whole) <= len(excerpt) + 60 else excerpt
 
     yield from ((n, _within(said[n], budget // 4, count)) for n in numbers if said[n].current)
     yield from rules(distinct, Force.RULE)
-    yield from ((n, _trimmed(said[n], paste)) for n in distinct[:_OPENING_MESSAGES])
+    yield from ((n, _trimmed(said[n], paste)) for n in distinct[:_AT_EACH_END] + distinct[-_AT_EACH_END:][::-1])
     yield from rules(distinct, Force.PREFERENCE)
     yield from rules(list(numbers), Force.RULE)
     substantial = [n for n in distinct if len(said[n].text.encode()) > _FILLER_CHARS]

@@ -54,7 +54,10 @@ class Peer:
         return self.pi.call("get_session_stats").get("contextUsage", {}).get("tokens")
 
     def tree(self):
-        return self.pi.call("get_tree")
+        """Left unparsed: it nests as deeply as the session is long, and parsing is not Pi's time."""
+        self.pi.send("get_tree")
+        response = next(line for line in self.process.stdout if b'"get_tree"' in line[:200])
+        assert b'"success":true' in response[:200]
 
     def prompt(self, text):
         self.pi.prompt(text)

@@ -30,6 +30,7 @@ class Pi:
             env=os.environ | {"PATH": path_with_rigs()},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            bufsize=1 << 20,
             stderr=subprocess.DEVNULL,
         )
 
@@ -40,9 +41,12 @@ class Pi:
         self.process.kill()
         self.process.communicate()
 
-    def call(self, type, **fields):
+    def send(self, type, **fields):
         self.process.stdin.write(json.dumps({"type": type, **fields}).encode() + b"\n")
         self.process.stdin.flush()
+
+    def call(self, type, **fields):
+        self.send(type, **fields)
         response = self.wait_for("response")
         assert response["success"], response
         return response.get("data")

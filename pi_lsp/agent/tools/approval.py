@@ -31,7 +31,7 @@ class Approvals:
         """The resolved path, which is the only one that may then be used."""
         project = self._store.project
         path = resolve(given, project)
-        sensitive = configures_tools(path, project) or configures_tools(project / given, project)
+        sensitive = configures_tools(project, path, project / given)
         if (path.is_relative_to(project) and not sensitive) or ("change", path) in self._granted:
             return path
         # Hidden files tend to hold secrets, so leave to read their neighbours does not cover them.

@@ -28,11 +28,12 @@ def is_foreign_share(path: Path, project: Path) -> bool:
     return path.drive.startswith("\\\\") and path.drive.lower() != project.drive.lower()
 
 
-def configures_tools(path: Path, project: Path) -> bool:
-    parts = path.relative_to(project).parts if path.is_relative_to(project) else path.parts
-    folded = Path(str(path).casefold())
-    return any(map(_is_configuration, parts)) or any(
-        folded.is_relative_to(os.path.realpath(root).casefold()) for root in _configuration_roots(project)
+def configures_tools(project: Path, *paths: Path) -> bool:
+    roots = [os.path.realpath(root).casefold() for root in _configuration_roots(project)]
+    return any(
+        any(map(_is_configuration, (path.relative_to(project) if path.is_relative_to(project) else path).parts))
+        or any(map(Path(str(path).casefold()).is_relative_to, roots))
+        for path in set(paths)
     )
 
 
@@ -44,12 +45,12 @@ def _is_configuration(name: str) -> bool:
 
 def _configuration_roots(project: Path) -> Iterator[Path]:
     """Configuration may be a link to a place with an innocent name, as in a repository of dotfiles."""
-    for root in (agent_dir(), *(entry for entry in _entries(project) if _is_configuration(entry.name))):
+    for root in (agent_dir(), *(project / entry.name for entry in _entries(project) if _is_configuration(entry.name))):
         yield root
-        yield from filter(os.path.islink, _entries(root))
+        yield from (root / entry.name for entry in _entries(root) if entry.is_symlink())
 
 
-def _entries(folder: Path) -> list[Path]:
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
     with suppress(OSError):
-        return list(folder.iterdir())
+        return list(os.scandir(folder))
     return []
