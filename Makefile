@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint test-peers bench soak
+.PHONY: demo test lint lint-editors test-peers bench soak
 
 demo: .venv/.base
 	@$(BIN)/pi-lsp demo
@@ -15,8 +15,14 @@ lint: .venv/.test .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-peers: .venv/.test .venv/.peers rigs
+lint-editors: lint-vscode
+	cd editors/nvim && luacheck -q .
+
+test-peers: .venv/.test .venv/.peers rigs vsix
 	$(BIN)/pytest -q tests/peers
+
+soak: .venv/.test .rigs/pi
+	KILLS=1000 $(BIN)/pytest -q -n auto tests/peers/test_killed.py
 
 bench: .venv/.test .rigs/pi .rigs/tiktoken
 	$(BIN)/python -m tests.bench $(ARGS)
@@ -31,3 +37,4 @@ bench: .venv/.test .rigs/pi .rigs/tiktoken
 	@touch $@
 
 include tests/peers/rigs.mk
+include editors/vscode/vscode.mk
