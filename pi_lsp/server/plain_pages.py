@@ -93,15 +93,14 @@ class Pages:
         folder = page.folder
         async with self._writing:
             text = await _compose(page) if text is None else text
-            path = self._open_path(folder, page.name)
-            if path is None or not await _patch(folder.editor, path, text):
-                # In the cache and under the session's key, so that it is private and goes when the session does.
-                agent = folder.project.open_agent
-                key = agent.host.session.path if agent else folder.project.root
-                path = path or cache.path_of(f"{page.name}.md", str(key)).resolve()
+            # In the cache and under the session's key, so that it is private and goes when the session does.
+            agent = folder.project.open_agent
+            key = agent.host.session.path if agent else folder.project.root
+            path = self._open_path(folder, page.name) or cache.path_of(f"{page.name}.md", str(key)).resolve()
+            self._pages[path] = page
+            if folder.editor.buffer(path) is None or not await _patch(folder.editor, path, text):
                 with replacing(path) as file:
                     file.write(text.encode())
-            self._pages[path] = page
         return path
 
 
