@@ -7,7 +7,7 @@ import pytest
 from tests.support.client import eventually
 from tests.support.nvim import save_session
 from tests.support.sessions import Script
-from tests.support.standin import Say
+from tests.support.standin import Fail, Say
 
 pytest_plugins = ["tests.support.nvim_fixtures"]
 
@@ -46,9 +46,16 @@ def test_an_edit_to_unsaved_text_is_seen_by_a_command_and_can_be_undone(nvim, st
     assert nvim.lua("return vim.lsp.get_clients({ bufnr = 0 })") == []
 
 
-def test_an_edit_never_lands_on_newer_text(nvim, project):
+def test_a_buffer_that_is_not_utf8_still_reaches_the_agent(nvim, standin, project):
     (project / "a.txt").write_bytes(b"caf\xe9\n")
-    nvim.run("edit ++enc=utf-8 ++bad=keep a.txt | set noreadonly | PiLsp meter")
+    nvim.run("edit ++enc=utf-8 ++bad=keep a.txt | set noreadonly | normal! otyped")
+    nvim.run("PiLsp prompt Look at @a.txt")
+    assert "caf\ufffd\ntyped" in eventually(lambda: standin.requests)[0].text
+
+
+def test_an_edit_never_lands_on_newer_text(nvim, project):
+    (project / "a.txt").write_text("saved\n")
+    nvim.run("edit a.txt | PiLsp meter")
     whole_line = {"start": {"line": 0, "character": 0}, "end": {"line": 1, "character": 0}}
     version = nvim.lua("return require('pi-lsp.server.mirror').version_of(1)")
     document = {"uri": (project / "a.txt").as_uri(), "version": version}
@@ -113,6 +120,13 @@ def test_a_prompt_that_cannot_be_sent_goes_back_in_the_input(nvim):
     nvim.run("PiLsp prompt Nobody is there")
     nvim.tells("model")
     assert nvim.text("prompt") == "Nobody is there"
+
+
+def test_a_provider_failure_shows_in_the_transcript(nvim, standin):
+    standin.respond = [Fail(401, "No such key.")]
+    nvim.run("PiLsp prompt Hello")
+    nvim.shows("chat", "No such key.")
+    assert nvim.text("prompt") == ""
 
 
 def test_tool_output_is_folded_and_earlier_messages_load(nvim, project):

@@ -52,14 +52,17 @@ class Neovim:
         return self
 
     def __exit__(self, failure, *_):
+        servers = self.process.children()
         try:
             print(self.told(), self.rpc.command_output("messages"), sep="\n")
             assert failure or not self.rpc.vvars["errmsg"], self.rpc.vvars["errmsg"]
         finally:
-            for process in [*self.process.children(recursive=True), self.process]:
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+            with suppress(EOFError, OSError):
+                self.rpc.command("qall!")
             self.rpc.close()
+            for server in servers:
+                with suppress(psutil.NoSuchProcess):
+                    server.kill()
 
     def lua(self, code, *arguments):
         return self.rpc.exec_lua(code, *arguments)

@@ -29,8 +29,7 @@ local function draft(folder, given)
     end
     require("pi-lsp.ui.draft").edit(folder, drafted.summary, {
       accept = function(edited)
-        -- An untouched draft is left for the server to store as it wrote it.
-        report(folder, folder:call("acceptDraft", { summary = edited ~= drafted.summary and edited or nil }))
+        report(folder, folder:call("acceptDraft", { summary = edited }))
       end,
       discard = function()
         task.tell(folder:call("discardDraft").message)

@@ -48,6 +48,9 @@ function M.continue_from(folder, given)
   summarizing(folder, given, function(summarizer)
     local move = { targetId = id, summarize = choice ~= PLAIN, instructions = instructions, summarizer = summarizer }
     local result = folder:call("navigate", move)
+    if folder.views.tree then
+      folder.views.tree:go("current")
+    end
     require("pi-lsp.chat").hand_back(folder, result.editorText)
     task.tell(result.message)
   end)

@@ -32,11 +32,14 @@ function M.send(folder, text, options)
   end)
   -- Approvals belong to a run. Neovim does not tell a handler its request's id, so `$/cancelRequest` is no use.
   require("pi-lsp.ui.question").withdraw(folder)
+  local chat = require("pi-lsp.chat").of(folder)
   if not ok or not result.stored then
-    require("pi-lsp.chat").of(folder).input:put_back(text)
+    chat.input:put_back(text)
   end
   if not ok then
     error(result, 0)
+  elseif result.errorMessage and not require("pi-lsp.ui.windows").showing(chat.transcript.buf) then
+    error(result.errorMessage, 0)
   elseif result.compaction then
     task.tell(result.compaction.message)
   end

@@ -55,7 +55,7 @@ local function tool(item)
   local group = item.failed and "PiLspFailed" or "PiLspTool"
   local heading = { { item.failed and "✗ " or "• ", group }, { verbatim(item.title), group } }
   if item.diff then
-    local lines = buffers.lines_of(item.diff)
+    local lines = buffers.lines_of((item.diff:gsub("^%-%-%- .-\n%+%+%+ .-\n", "")))
     for _, line in ipairs(lines) do
       line[1][2] = DIFF_GROUPS[line[1][1]:sub(1, 1)] or "PiLspHint"
     end
@@ -63,7 +63,7 @@ local function tool(item)
   elseif item.detail == "" then
     return { heading }
   end
-  local lines = buffers.lines_of(item.detail:gsub("\n$", ""), "PiLspHint")
+  local lines = buffers.lines_of((item.detail:gsub("\n$", "")), "PiLspHint")
   local shown = item.live and vim.list_slice(lines, math.max(#lines - RUNNING_OUTPUT_LINES + 1, 1)) or lines
   return fold(item, heading, fenced(shown), item.live or item.kind == "bash" and #lines <= MOST_OPEN_LINES)
 end

@@ -21,8 +21,8 @@ local EMPTY = [[
  No conversation here yet.
 
  :PiLsp chat     start one
- :PiLsp open     open a session or a file
- :PiLsp doctor   check the model and settings]]
+ :PiLsp open     open a session
+ :PiLsp doctor   check the set-up]]
 
 local function more(which, text, turn)
   return { { text, "PiLspHint" }, more = which, turn = turn }

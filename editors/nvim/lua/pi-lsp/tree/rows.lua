@@ -34,7 +34,7 @@ local function fit(line, description, width)
   local over = vim.api.nvim_strwidth(buffers.plain(line) .. size) - width
   line.right = { { size, "PiLspHint" } }
   if over > 0 then
-    local visible = vim.fn.matchstr(text, ([[^.*\%%<%dv]]):format(math.max(vim.api.nvim_strwidth(text) - over + 1, 2)))
+    local visible = vim.fn.printf("%.*S", math.max(vim.api.nvim_strwidth(text) - over, 1), text)
     line[#line] = { visible, group }
     table.insert(line, { text:sub(#visible + 1) })
     table.insert(line.right, 1, { "…", "PiLspHint" })

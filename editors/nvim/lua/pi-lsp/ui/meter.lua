@@ -4,6 +4,8 @@ local windows = require("pi-lsp.ui.windows")
 local M = {}
 
 local GROUPS = { near = "PiLspMeterNear", over = "PiLspMeterOver" }
+-- In a narrower window, the meter would push out the file's name.
+local NARROWEST = 70
 local ITEM = "%{%v:lua.require'pi-lsp.ui.meter'.item()%}"
 -- What Neovim 0.11 draws for an empty 'statusline'.
 local CLASSIC = "%<%f %h%w%m%r%=%-14.(%l,%c%V%) %P"
@@ -24,7 +26,8 @@ end
 ---@return string
 function M.item()
   local status = require("pi-lsp").status()
-  if not status or tonumber(vim.g.actual_curwin) ~= vim.api.nvim_get_current_win() then
+  local is_current = tonumber(vim.g.actual_curwin) == vim.api.nvim_get_current_win()
+  if not status or not is_current or vim.fn.winwidth(0) < NARROWEST then
     return ""
   end
   -- No colour: text colours are chosen to be read on the editor's background, not on a status line's.
