@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -61,7 +62,9 @@ class PlainEditor(Client):
             uri, (edit,) = change["textDocument"]["uri"], change["edits"]
             lines = self.buffers[uri].splitlines(keepends=True)
             lines[edit["range"]["start"]["line"] : edit["range"]["end"]["line"]] = [edit["newText"]]
-            self.change(uri, "".join(lines))
+            # The test may have ended, and closed the stream, in the middle of a refresh.
+            with suppress(ValueError, BrokenPipeError):
+                self.change(uri, "".join(lines))
         return {"applied": True}
 
 

@@ -45,7 +45,7 @@ function Folder.current()
   return Folder.all[root]
 end
 
---- Run one of the server's commands. Every call in the plugin has the form `folder:call("name", …)`.
+--- Run one of the server's commands. Callers spell the name out, so that it can be searched for.
 ---@async
 ---@param name string
 ---@param argument? table
