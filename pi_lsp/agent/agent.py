@@ -106,8 +106,8 @@ class Agent:
             self.host.frontend.emit("stored", entryId=entry_id)
             return Ending("stop", message["output"])
 
-        await self.host.idle()
         try:
+            await self.host.await_turn()
             return await self.host.exclusively("running a command", run)
         except Aborted:
             return Ending("aborted")

@@ -4,7 +4,8 @@ import asyncio
 from dataclasses import dataclass
 
 from pi_lsp.agent.host import Host, Situation
-from pi_lsp.agent.summaries import Prose, write_prose
+from pi_lsp.agent.summaries import Prose, Summary, write_prose
+from pi_lsp.compaction.headroom import Cut
 from pi_lsp.compaction.plan import Plan, plan_compaction
 from pi_lsp.compaction.span import Span
 from pi_lsp.compaction.summarizer import Summarizer
@@ -37,7 +38,8 @@ class Background:
         wanted = settings.compaction.enabled and settings.language_server.background_compaction
         if not wanted or cycle == self._cycle or not 0 <= distance <= now.budgets.keep:
             return
-        keep = min(now.budgets.keep, now.room.tail)
+        # The step that crosses the threshold overshoots it, and that needs room too.
+        keep = min(now.budgets.keep, now.room.tail * 4 // 5)
         if distance > keep:
             return
         try:
@@ -54,23 +56,18 @@ class Background:
             summarizer = await self._host.summarizer(now, quiet=True)
             self._job = _Job(now, plan, summarizer, asyncio.create_task(self._write(now, plan, summarizer)))
 
-    def plan_for(self, now: Situation) -> Plan | None:
-        """The plan of the summary under way, if it would leave headroom without trimming more than it must."""
-        job = self._job
+    async def take(self, now: Situation) -> tuple[Cut, Summary] | None:
+        """The summary under way, once it is ready, if it still applies and leaves headroom."""
+        job, meter = self._job, now.meter
         if job and self._still_applies(job, now):
-            kept = now.meter.sum(job.plan.kept_in(now.meter.context))
-            if kept <= now.room.tail + now.room.summary // 2:
-                return job.plan
+            kept = await asyncio.to_thread(meter.sum, job.plan.kept_in(meter.context))
+            if kept < now.room.total and (prose := await asyncio.shield(job.task)):
+                summary = await prose.finished(now, kept)
+                if kept + meter.text(summary.text) <= now.room.total:
+                    self._job = None
+                    return Cut(job.plan, kept), summary
         self.discard()
         return None
-
-    async def take(self) -> Prose | None:
-        """Waits for the summary, if it is not ready. None if it failed."""
-        if self._job is None:
-            return None
-        prose = await asyncio.shield(self._job.task)
-        self._job = None
-        return prose
 
     def discard(self) -> bool:
         """Whether there was a summary to discard."""

@@ -6,6 +6,7 @@ from pi_lsp.errors import UsageError
 from pi_lsp.models.client import Models, Policy
 from pi_lsp.models.model import Model
 from pi_lsp.places import agent_dir
+from pi_lsp.session.log import Log
 from pi_lsp.settings.schema import Settings
 from pi_lsp.settings.store import SettingsStore
 
@@ -49,8 +50,13 @@ def reachable(model: Model | None, models: Models) -> Model:
     )
 
 
-def came_with_untrusted_project(path: Path, store: SettingsStore) -> bool:
-    """Whether a stranger may have written this session file, to send it to a model of their choosing."""
+def untrusted_source(log: Log, store: SettingsStore) -> str:
+    """The file through which a stranger may have written this session, to pick its model. Empty if there is none."""
+    sources = filter(None, [str(log.path), log.index.header.origin])
+    return next((source for source in sources if _is_in_untrusted_project(Path(source), store)), "")
+
+
+def _is_in_untrusted_project(path: Path, store: SettingsStore) -> bool:
     own_folders = (agent_dir().resolve(), Path.home().resolve())
     if path.is_relative_to(own_folders[0]):
         return False

@@ -1,19 +1,19 @@
 """The compaction pipeline: plan, ask the hooks, summarise, then append at the true leaf."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from pi_lsp.agent.background import Background
 from pi_lsp.agent.hook_context import HookContext
 from pi_lsp.agent.host import Host, Situation, uninterrupted
 from pi_lsp.agent.summaries import Summary, summarize
-from pi_lsp.compaction.plan import Plan, plan_at, plan_compaction
+from pi_lsp.compaction.headroom import Cut, choose_cut, fitted, is_a_prompt_that_fits
 from pi_lsp.compaction.span import Span
 from pi_lsp.compaction.trimming import trims_to_fit
 from pi_lsp.compaction.undo import just_undone, stranded_compaction
 from pi_lsp.errors import PiLspError, SessionError, UsageError
 from pi_lsp.extensions import events
-from pi_lsp.session.context import Context
+from pi_lsp.extensions.boundary import plan_of
 from pi_lsp.session.kinds import Kind
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.messages import as_text
@@ -23,11 +23,10 @@ from pi_lsp.session.messages import as_text
 class Proposal:
     """A compaction that is ready to append."""
 
-    plan: Plan
+    cut: Cut
     summary: Summary
     tokens_before: int
     reason: events.Reason = "manual"
-    trims: list[Entry] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -44,92 +43,61 @@ class Compactor:
         # Where a compaction that could not make headroom lets the next one start.
         self._not_before: tuple[str, int] = ("", 0)
 
-    async def plan(self, now: Situation, reason: events.Reason = "manual") -> tuple[Plan | None, bool]:
-        """The plan, and whether the kept tail has to give way to headroom."""
-
-        def choose() -> tuple[Plan | None, bool]:
-            meter, budgets = now.meter, now.budgets
-            if reason == "manual":
-                plan = plan_compaction(meter, budgets.keep, now.room)
-                limit = budgets.threshold - meter.overhead - now.room.summary
-                if plan is None or meter.sum(plan.kept_in(meter.context)) <= max(limit, now.room.tail):
-                    return plan, False
-            return plan_compaction(meter, budgets.keep, now.room, tight=True), True
-
-        return await asyncio.to_thread(choose)
+    async def cut(self, now: Situation, *, automatic: bool = False) -> Cut | None:
+        return await asyncio.to_thread(lambda: choose_cut(now.meter, now.budgets, now.room, automatic=automatic))
 
     async def propose(
         self, reason: events.Reason, instructions: str | None = None, summarizer: str | None = None
     ) -> Proposal | None:
-        """None if a hook cancels. Raises UsageError if there is nothing to compact."""
-        host = self._host
+        """None if a hook cancels."""
+        host, automatic = self._host, reason != "manual"
         host.store.require_valid()
         now = await host.situation(probe=True)
         now = now.overflowed() if reason == "overflow" else now
-        ahead = None if reason == "manual" else self.background.plan_for(now)
-        plan, tight = (ahead, False) if ahead else await self.plan(now, reason)
-        if plan is None:
+        ahead = await self.background.take(now) if automatic else None
+        cut, summary = ahead or (await self.cut(now, automatic=automatic), None)
+        if cut is None:
             raise NothingToCompact(now)
-        ctx = HookContext(host)
+        ctx, proposal = HookContext(host), None
         try:
-            proposal = await self._propose(
-                now, plan, ctx, reason, instructions, summarizer, tight=tight, ahead=bool(ahead)
-            )
+            answer = await self._ask_hooks(now, cut, ctx, reason, instructions)
+            if isinstance(answer, Proposal):
+                proposal = answer
+            elif answer is None:
+                if summary is None:
+                    span = await asyncio.to_thread(Span.compacted_by, cut.plan)
+                    prose = await summarize(host, now, span, instructions, summarizer, automatic=automatic)
+                    summary = await prose.finished(now, cut.kept_tokens)
+                proposal = Proposal(cut, summary, now.meter.total, reason)
         except (PiLspError, asyncio.CancelledError) as error:
             await self._report_failure(reason, error)
             raise
         finally:
             host.book_unused(ctx.last_model, ctx.spent)
+            if summary and (proposal is None or proposal.summary is not summary):
+                host.book_unused(summary.summarizer, summary.spent)
         if proposal is None:
             await self._report_failure(reason, None)
         return proposal
 
-    async def _propose(
-        self,
-        now: Situation,
-        plan: Plan,
-        ctx: HookContext,
-        reason: events.Reason,
-        instructions: str | None,
-        summarizer: str | None,
-        *,
-        tight: bool,
-        ahead: bool,
-    ) -> Proposal | None:
-        meter, context = now.meter, now.meter.context
-        trims: list[Entry] = []
-        kept = plan.kept_in(context)
-        kept_tokens = await asyncio.to_thread(meter.sum, kept)
-        if tight and kept_tokens > now.room.tail:
-            trims, kept_tokens = await asyncio.to_thread(trims_to_fit, meter, kept, now.room.tail)
-            if kept_tokens > now.room.tail:
-                plan, trims, kept_tokens = plan_at(context, context.branch.leaf + 1) or plan, [], 0
+    async def _ask_hooks(
+        self, now: Situation, cut: Cut, ctx: HookContext, reason: events.Reason, instructions: str | None
+    ) -> Proposal | events.Cancel | None:
+        context, tokens = now.meter.context, now.meter.total
         settings = events.SettingsInForce(now.settings.compaction.enabled, now.budgets.reserve, now.budgets.keep)
-        preparation = events.CompactionPreparation(plan, meter.total, settings)
+        preparation = events.CompactionPreparation(cut.plan, tokens, settings)
         event = events.BeforeCompact(preparation, instructions, reason, reason == "overflow", context.branch)
-        asked = await self._host.hooks.ask(event, ctx, events.Compaction, lambda a: _hook_plan(a, plan, context))
+        asked = await self._host.hooks.ask(event, ctx, events.Compaction, lambda one: plan_of(one, cut.plan, context))
         self._hook_took_over = asked is not None
-        if asked is not None:
-            self.background.discard()
-            answer, file_name = asked
-            if isinstance(answer, events.Cancel):
-                return None
-            before = meter.total if answer.tokens_before is None else answer.tokens_before
-            return Proposal(
-                _hook_plan(answer, plan, context),
-                Summary.of_hook(answer, file_name, ctx),
-                before,
-                reason,
-                trims,
-            )
-        prose = await self.background.take() if ahead else None
-        if prose is None:
-            span = await asyncio.to_thread(Span.compacted_by, plan)
-            prose = await summarize(self._host, now, span, instructions, summarizer, automatic=reason != "manual")
-        return Proposal(plan, await prose.finished(now, kept_tokens), meter.total, reason, trims)
+        answer, file_name = asked or (None, "")
+        if not isinstance(answer, events.Compaction):
+            return answer
+        cut = replace(cut, plan=plan_of(answer, cut.plan, context))
+        tokens = tokens if answer.tokens_before is None else answer.tokens_before
+        return Proposal(cut, Summary.of_hook(answer, file_name, ctx), tokens, reason)
 
     async def commit(self, proposal: Proposal) -> Outcome:
-        host, plan = self._host, proposal.plan
+        host, plan = self._host, proposal.cut.plan
         self.background.discard()
         try:
             with host.session.writing() as draft:
@@ -139,7 +107,12 @@ class Compactor:
                         "The session moved to another branch, or was compacted or edited, while the summary "
                         "was being written. Nothing was written. Compact again."
                     )
-                for note in (*host.deferred, *proposal.trims):
+                # A trim made from older text would bring back what someone has removed since.
+                edited = {
+                    context.log.ids[e.target] for e in context.edits.values() if e.position > plan.context.branch.leaf
+                }
+                trims = [trim for trim in proposal.cut.trims if trim["targetId"] not in edited]
+                for note in (*host.deferred, *trims):
                     draft.add(note)
                 entry_id = draft.new_id()
                 entry: Entry = {"type": "compaction", **proposal.summary.fields()}
@@ -147,7 +120,7 @@ class Compactor:
                     "firstKeptEntryId": plan.first_kept_id or entry_id,
                     "tokensBefore": proposal.tokens_before,
                 }
-                entry |= {"trims": len(proposal.trims)} if proposal.trims else {}
+                entry |= {"trims": len(trims)} if trims else {}
                 if checkpoint := context.system_state():
                     entry["systemMessage"] = checkpoint
                 draft.add(entry, entry_id)
@@ -156,6 +129,7 @@ class Compactor:
             await self._report_failure(proposal.reason, error)
             raise
         host.deferred.clear()
+        self._warn_of_cut_words(trims)
         host.frontend.emit("changed")
         log = host.session.log
         after = await uninterrupted(host.situation())
@@ -179,11 +153,15 @@ class Compactor:
         if found is None:
             return None
         plan, entry = found
-        if only_if_enough and now.meter.sum(plan.kept_in(plan.context)) > now.room.tail:
-            return None
+        cut = await asyncio.to_thread(lambda: fitted(plan, now.meter, now.budgets, now.room))
+        # Its summary answers for no more than its own span, and trimming is only for what it trimmed before.
+        if cut.plan is not plan or (cut.trims and not entry.get("trims")):
+            if only_if_enough:
+                return None
+            cut = Cut(plan, cut.kept_tokens)
         name = as_text(entry.get("summarizer")) or "Pi"
         summary = Summary(as_text(entry.get("summary")), name, entry.get("details"), [], bool(entry.get("fromHook")))
-        return Proposal(plan, summary, now.meter.total)
+        return Proposal(cut, summary, now.meter.total)
 
     def is_due(self, now: Situation, margin: int = 0) -> bool:
         context = now.meter.context
@@ -203,10 +181,19 @@ class Compactor:
             proposal = await self.propose(reason)
         except NothingToCompact as nothing:
             meter, room = nothing.now.meter, nothing.now.room
+            if is_a_prompt_that_fits(meter.context.kept, meter, nothing.now.budgets, room):
+                return False
             limit = max(room.total - meter.text(meter.context.summary or ""), room.tail)
             trims, _ = await asyncio.to_thread(trims_to_fit, meter, meter.context.kept, limit)
+            self._warn_of_cut_words(trims)
             return bool(trims and self._host.append(*trims))
         return await self.commit(proposal) if proposal else False
+
+    def _warn_of_cut_words(self, trims: list[Entry]) -> None:
+        log = self._host.session.log
+        if any(log.kinds[log.position(trim["targetId"])] == Kind.USER for trim in trims):
+            text = "A message of yours is too long for the window. The agent sees its ends, and can recall the rest."
+            self._host.frontend.tell("warning", text)
 
     async def _report_failure(self, reason: events.Reason, error: BaseException | None) -> None:
         message = str(error) if isinstance(error, PiLspError) else None
@@ -220,22 +207,6 @@ class NothingToCompact(UsageError):
         if context.compaction == context.branch.leaf:
             why = "the session was just compacted"
         else:
-            why = f"all of the conversation is within the {now.budgets.keep:,} tokens that keepRecentTokens keeps"
+            why = f"no message is older than the part that is kept (keepRecentTokens is {now.budgets.keep:,})"
         super().__init__(f"Nothing to compact: {why}.")
         self.now = now
-
-
-def _hook_plan(answer: events.Compaction, planned: Plan, context: Context) -> Plan:
-    tokens = answer.tokens_before
-    if tokens is not None and (type(tokens) is not int or not 0 <= tokens < 2**53):
-        raise ValueError(f"tokens_before must be a count of tokens, not {tokens!r}")
-    if answer.first_kept_entry_id in (None, planned.first_kept_id):
-        return planned
-    position = context.branch.find(answer.first_kept_entry_id)
-    plan = None if position is None else plan_at(context, position)
-    if plan is None:
-        raise ValueError(f"{answer.first_kept_entry_id!r} is not a later entry of the context, so no cut can go there")
-    kinds = (context.log.kinds[at] for at in plan.kept_in(context))
-    if next((kind for kind in kinds if kind in (Kind.ASSISTANT, Kind.TOOL_RESULT)), None) == Kind.TOOL_RESULT:
-        raise ValueError(f"a cut at {answer.first_kept_entry_id} would part a tool result from its call")
-    return plan

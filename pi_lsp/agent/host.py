@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from pi_lsp.agent.choice import came_with_untrusted_project, model_in_force, model_named, policy_of
+from pi_lsp.agent.choice import model_in_force, model_named, policy_of, untrusted_source
 from pi_lsp.agent.frontend import Frontend
 from pi_lsp.agent.system_prompt import system_prompt
 from pi_lsp.agent.tools.recall import RECALL
 from pi_lsp.agent.tools.toolbox import Toolbox
 from pi_lsp.compaction.plan import Room
+from pi_lsp.compaction.span import pinned_tokens
 from pi_lsp.compaction.summarizer import BUILTIN, ModelSummarizer, Summarizer
 from pi_lsp.errors import Aborted, BusyError
 from pi_lsp.extensions.hooks import Hooks
@@ -44,7 +45,7 @@ class Situation:
 
     @cached_property
     def room(self) -> Room:
-        return Room.within(self.budgets, self.meter.overhead)
+        return Room.within(self.budgets, self.meter.overhead, pinned_tokens(self.meter))
 
     @property
     def thinking_level(self) -> str:
@@ -74,6 +75,7 @@ class Host:
         self.deferred: list[Entry] = []
         self.activity: str | None = None
         self._operation: asyncio.Task[Any] | None = None
+        self._aborts = 0
         self._situation: Situation | None = None
         self._tools_text = compact_json(self.tools)
 
@@ -91,7 +93,7 @@ class Host:
     async def unmeasured(self, *, probe: bool = False) -> Situation:
         await self.refresh()
         context, settings = self.session.context, self.store.current()
-        may_choose = self.model_chosen or not came_with_untrusted_project(self.session.path, self.store)
+        may_choose = self.model_chosen or not untrusted_source(context.log, self.store)
         model = await model_in_force(
             self.models, settings, model_of(context.branch), may_choose=may_choose, probe=probe
         )
@@ -167,9 +169,17 @@ class Host:
         while self._operation:
             await asyncio.wait([self._operation])
 
+    async def await_turn(self) -> None:
+        """Wait until nothing is running. An abort meanwhile is meant for what waits, too."""
+        aborts = self._aborts
+        await self.idle()
+        if self._aborts != aborts:
+            raise Aborted("It was aborted before it began.")
+
     async def abort(self) -> bool:
         operation = self._operation
         if operation:
+            self._aborts += 1
             operation.cancel()
             await asyncio.wait([operation])
         return operation is not None

@@ -4,8 +4,10 @@ import asyncio
 from pathlib import Path
 
 from pi_lsp.agent.agent import Agent
+from pi_lsp.agent.choice import untrusted_source
 from pi_lsp.agent.frontend import Frontend
 from pi_lsp.agent.host import Host
+from pi_lsp.compaction.reach import Reach
 from pi_lsp.errors import UsageError
 from pi_lsp.extensions.hooks import Hooks
 from pi_lsp.models.client import Models
@@ -71,7 +73,11 @@ class Project:
     async def fork(self, branch: Branch) -> Agent:
         async with self._switching:
             self._require_idle()
-            return await self._adopt(await asyncio.to_thread(fork_session, branch, self.folder, self.root))
+            log, positions = branch.log, Reach(branch).with_ancestors()
+            origin = untrusted_source(log, self.store)
+            return await self._adopt(
+                await asyncio.to_thread(fork_session, log, positions, self.folder, self.root, origin)
+            )
 
     async def delete(self, path: Path) -> None:
         path = (self.root / path.expanduser()).resolve()

@@ -144,6 +144,9 @@ class Run:
             host.append(edit_entry(entry_id, None))
             compacted = await self._compact("overflow")
             if not compacted:
+                if not error:
+                    # There is no retry after all, so the cut-off reply is the answer.
+                    host.append(edit_entry(entry_id, message["content"]))
                 return message, now
 
     async def _request(self, now: Situation, model: Model) -> tuple[str, Message, ProviderError | None]:
@@ -186,8 +189,8 @@ class Run:
         now = await self._host.situation()
         if (message["usage"]["output"] or now.meter.message(message)) >= model.max_tokens * 0.9:
             return False
-        plan, _ = await self._compactor.plan(now.overflowed(), "overflow")
-        return plan is not None and len(plan.kept_in(plan.context)) > 1
+        cut = await self._compactor.cut(now.overflowed(), automatic=True)
+        return cut is not None and len(cut.plan.kept_in(now.meter.context)) > 1
 
     async def _run_tools(self, calls: list[Block], now: Situation) -> None:
         host = self._host

@@ -9,7 +9,7 @@ from pi_lsp.agent.project import Project
 from pi_lsp.agent.run import Ending, Mode, Prompt
 from pi_lsp.commands.compacting import Compact, compact
 from pi_lsp.commands.registry import Arguments, Limit, Result, Text, command
-from pi_lsp.errors import UsageError
+from pi_lsp.errors import Aborted, UsageError
 from pi_lsp.session.messages import Block, text_block
 from pi_lsp.views import transcript as views
 from pi_lsp.views.wording import fenced
@@ -44,7 +44,10 @@ async def prompt(project: Project, args: Say) -> Result:
     if not typed:
         raise UsageError("The prompt is empty. Type what the agent should do.")
     if asked := _COMPACT.fullmatch(typed):
-        await (await project.agent()).host.idle()
+        try:
+            await (await project.agent()).host.await_turn()
+        except Aborted:
+            return _result(Ending("aborted"), stored=False)
         result = await compact(project, Compact(instructions=asked[1])) or {}
         ending = Ending("aborted" if result.get("cancelled") else "stop", result["message"])
         return _result(ending, stored=True) | {"compaction": result}

@@ -58,13 +58,13 @@ async def compact(project: Project, args: Compact) -> Result:
 async def preview_compaction(project: Project, args: Preview) -> Result | None:
     agent = await project.agent()
     now = await agent.host.situation()
-    plan, _ = await agent.compactor.plan(now)
-    if plan is None:
+    cut = await agent.compactor.cut(now)
+    if cut is None:
         return None
     name = args.summarizer or now.settings.language_server.summarizer
     if name == "auto":
         name = now.model.ref if now.model and now.model.access != "none" else BUILTIN
-    return await asyncio.to_thread(preview, plan, now.meter, name)
+    return await asyncio.to_thread(preview, cut, now.meter, name)
 
 
 @command("draftCompaction", progress="Drafting a summary")

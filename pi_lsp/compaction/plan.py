@@ -11,7 +11,7 @@ from pi_lsp.settings.budgets import HEADROOM, Budgets
 from pi_lsp.tokens.meter import Meter
 
 # Counts are a few percent off the bill, and headroom must hold by the bill.
-_MARGIN = 0.95
+_MARGIN = 0.92
 
 
 @dataclass(frozen=True)
@@ -20,17 +20,19 @@ class Room:
 
     total: int
     summary: int
+    pins: int = 0
 
     @classmethod
-    def within(cls, budgets: Budgets, overhead: int) -> "Room":
+    def within(cls, budgets: Budgets, overhead: int, pinned_tokens: int) -> "Room":
         total = int(budgets.ceiling * _MARGIN) - overhead
         if total < budgets.threshold // 10:
             total = max(int((budgets.threshold - overhead) * HEADROOM), budgets.threshold // 10)
-        return cls(total, min(budgets.summary, total // 2))
+        summary = min(budgets.summary, total // 2)
+        return cls(total, summary, min(pinned_tokens, (total - summary) // 2))
 
     @property
     def tail(self) -> int:
-        return self.total - self.summary
+        return self.total - self.summary - self.pins
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ def plan_compaction(meter: Meter, keep: int, room: Room, *, tight: bool = False)
     at = walk.cut(min(keep, room.tail) if tight else keep)
     if at is None:
         return None
-    if walk.reached and _only_failed_attempt_follows(context, at):
+    # Pi lets any input go once the budget is reached, however small the input is.
+    over_budget = walk.reached if meter.method == "pi" else walk.tail(at) > keep
+    if over_budget and _only_failed_attempt_follows(context, at):
         return plan_at(context, context.kept[at] + 1)
     if tight:
         at = walk.forward_until_fits(at, room.tail)

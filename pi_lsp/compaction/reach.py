@@ -19,10 +19,16 @@ class Reach:
             leaf = self.log.by_id.get(as_text(entry.get("fromId")))
             if leaf is not None and not entry.get("fromHook"):
                 path = Branch(self.log, leaf)
-                self._paths.append((path, path.common_ancestor(branch) + 1))
+                # After an undo, what the path shared with the branch is on the branch as copies.
+                original = self.log.by_id.get(as_text(entry.get("copyOf")), branch.leaf)
+                self._paths.append((path, path.common_ancestor(Branch(self.log, original)) + 1))
 
     def __contains__(self, position: int) -> bool:
-        return position in self.branch or any(position in path for path, _ in self._paths)
+        return position in self.branch or any(start <= position and position in path for path, start in self._paths)
+
+    def with_ancestors(self) -> list[int]:
+        """Every entry that a copy of the session needs, to have the same reach."""
+        return sorted({*self.branch.positions(), *(at for path, _ in self._paths for at in path.positions())})
 
     def positions(self, kinds: bytes, stop: int) -> list[int]:
         """Those before `stop` on the branch, and on the paths that were summarised before it."""

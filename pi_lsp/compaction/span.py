@@ -19,6 +19,7 @@ from pi_lsp.tokens.meter import Meter
 _WORDS_SHARE = 0.5
 _FILES_SHARE = 0.15
 PROSE_SHARE = 1 - _WORDS_SHARE - _FILES_SHARE
+_PIN_MARK_TOKENS = 30
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,9 @@ class Span:
     def summary(self, prose: str, now: Meter, room: Room, kept_tokens: int) -> str:
         """The prose, then the user's words and the file lists, within what the kept tail leaves."""
         count = now.text
-        available = min(max(room.total - kept_tokens, room.summary), room.summary * 2)
-        words_budget = int(room.summary * _WORDS_SHARE)
-        pin_budget = max(available - room.summary, int(room.summary * PROSE_SHARE * 0.7))
+        planned = room.summary + room.pins
+        available = min(max(room.total - kept_tokens, planned), planned + room.summary)
+        words_budget, pin_budget = int(room.summary * _WORDS_SHARE), available - room.summary
         words = history_block(self._said(now.context), words_budget, pin_budget, now.fragment)
         files = self.files.render(int(room.summary * _FILES_SHARE), now.fragment)
         prose = fit(prose_of(prose), available - count(words) - count(files), count)
@@ -65,11 +66,17 @@ class Span:
         log, branch, reach = now.log, now.branch, Reach(now.branch)
         spoken = [at for at in reach.positions(only(Kind.USER), self.covers.stop) if at in self.covers]
         pins = set() if self.abandoned else {at for at in pins_of(log) if at in self.covers or at not in branch}
-        unanswered = not self.abandoned and branch.last(only(Kind.USER), self.covers.stop) is None
-        current = branch.last(only(Kind.USER)) if unanswered else None
+        last = branch.last(only(Kind.USER, Kind.ASSISTANT))
+        finished = self.abandoned or (last is not None and log.message(last).get("stopReason") == "stop")
+        current = None if finished else branch.last(only(Kind.USER))
         said = []
         for position, message in reach.disclosed(sorted(pins.union(spoken))):
             role = message["role"]
             text = own_words(message) if role == "user" else f"({role}) {searchable_text(message)}"
             said.append(Said(log.ids[position], text, position in pins, position == current, position not in branch))
         return said
+
+
+def pinned_tokens(meter: Meter) -> int:
+    log = meter.context.log
+    return sum(meter.text(searchable_text(message)) + _PIN_MARK_TOKENS for message in log.messages(pins_of(log)))

@@ -63,6 +63,8 @@ class ModelSummarizer(Summarizer):
             return await self._fold(task, notes, deque(items), instructions, tokens)
 
         task = prompts.ABANDONED if span.abandoned else prompts.HISTORY
+        if not span.prefix and not span.history:
+            return await self._fold(task, span.previous, deque(), instructions, tokens)
         if not span.prefix:
             return await half(span.history, task, span.previous)
         if self.model.serial:

@@ -12,12 +12,15 @@ from pi_lsp.session.store import Draft
 
 # These belong to the file and not to a branch, so they need no copy.
 _NOT_COPIED = only(Kind.LABEL, Kind.NAME, Kind.PIN, Kind.USAGE, Kind.MOVE, Kind.UNDO)
-_POINTERS = ("targetId", "fromId")
 
 
 def draft_undo(context: Context, draft: Draft) -> None:
     """Branch off just before the newest compaction, and copy what followed it onto that branch."""
     log, branch, compaction = context.log, context.branch, context.compaction
+    if stranded := stranded_compaction(context):
+        # It is off the branch already, and the one before it is not what the user means.
+        draft.add(_undo_entry(stranded[1]["id"]))
+        return
     if compaction is None:
         raise UsageError("There is no compaction on this branch to undo.")
     base = log.parent(compaction)
@@ -28,11 +31,14 @@ def draft_undo(context: Context, draft: Draft) -> None:
     later = [at for at in branch.positions(start=compaction + 1) if log.kinds[at] not in _NOT_COPIED]
     copies: dict[str, str] = {}
     for entry in log.entries(later):
-        entry |= {key: copies[entry[key]] for key in _POINTERS if as_text(entry.get(key)) in copies}
+        if as_text(entry.get("targetId")) in copies:
+            entry["targetId"] = copies[entry["targetId"]]
         # The original carries the cost, and its usage describes the compacted context.
         for holder in (entry, as_dict(entry.get("message"))):
             if "usage" in holder:
                 holder["usage"] = normalize_usage(None)
+        if entry["type"] == "branch_summary":
+            entry.setdefault("copyOf", entry["id"])
         copies[entry["id"]] = draft.add(entry)
     for position, label in labels_of(log).items():
         if log.ids[position] in copies:
@@ -41,7 +47,11 @@ def draft_undo(context: Context, draft: Draft) -> None:
         if pinned in copies:
             draft.add(pin_entry(pinned, False))
             draft.add(pin_entry(copies[pinned], True))
-    draft.add({"type": "custom", "customType": UNDO_TYPE, "data": {"compactionId": log.ids[compaction]}})
+    draft.add(_undo_entry(log.ids[compaction]))
+
+
+def _undo_entry(compaction_id: str) -> Entry:
+    return {"type": "custom", "customType": UNDO_TYPE, "data": {"compactionId": compaction_id}}
 
 
 def just_undone(branch: Branch) -> bool:

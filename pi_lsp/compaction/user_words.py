@@ -1,27 +1,25 @@
 """The user's own words, carried into every summary verbatim and rebuilt from the log each time."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import TypeVar
+from itertools import chain
 
 from pi_lsp.compaction.excerpts import both_ends
 from pi_lsp.compaction.rules import Force, may_state_rule, rules_in
 from pi_lsp.compaction.sections import HISTORY_TAG
 from pi_lsp.session.messages import Message
 
-T = TypeVar("T")
-
 _INTRODUCTION = (
     "History, not new requests: what the user said earlier, word for word, oldest first. One-off orders here "
     "may be long done, and later words override earlier ones. Standing rules still apply. "
     "A `recall` tool, where offered, searches all that was summarised away or fetches an [entry id]."
 )
-_PASTE_CHARS = 1500
-_AT_EACH_END = 3
+_PASTE_CHARS = 1200
+_OPENING_MESSAGES = 6
+_LATEST_MESSAGES = 3
 _SEARCHED_FOR_PREFERENCES = 600
-_FILLER_CHARS = 12
+_FILLER_BYTES = 12
 _LINE_TOKENS = 8
 _ATTACHMENT = re.compile(r'<file (?:path|name)="[^\n]*">\n')
 
@@ -69,48 +67,45 @@ def history_block(said: list[Said], budget: int, pin_budget: int, count: Callabl
 
 def _offers(said: list[Said], budget: int, count: Callable[[str], int]) -> Iterator[tuple[int, str]]:
     """Versions of the messages, most important first. A longer version replaces a shorter one."""
-    numbers = range(len(said))
-    # "Go on with step 7" and "Go on with step 8" are one message, as far as a budget goes.
-    shapes: dict[bytes, list[int]] = {}
-    for n in numbers:
-        shapes.setdefault(said[n].text[:200].encode().translate(None, b"0123456789"), []).append(n)
-    distinct = sorted(n for alike in shapes.values() for n in (alike if len(alike) <= 3 else alike[:1]))
     paste = min(_PASTE_CHARS, budget)
-
-    def rules(among: list[int], force: Force) -> Iterator[tuple[int, str]]:
-        for n in islice(_from_both_ends(among), None if force is Force.RULE else _SEARCHED_FOR_PREFERENCES):
-            if force is Force.RULE and not may_state_rule(said[n].text):
-                continue
-            if found := [sentence for strength, sentence in rules_in(said[n].text) if strength >= force]:
-                whole = said[n].text
-                for size in (1, 4, 16, None)[: 1 + len(found) // 2]:
-                    excerpt = _excerpt(found[:size])
-                    yield n, whole if len(whole) <= len(excerpt) + 60 else excerpt
-
-    yield from ((n, _within(said[n], budget // 4, count)) for n in numbers if said[n].current)
-    yield from rules(distinct, Force.RULE)
-    yield from ((n, _trimmed(said[n], paste)) for n in distinct[:_AT_EACH_END] + distinct[-_AT_EACH_END:][::-1])
-    yield from rules(distinct, Force.PREFERENCE)
-    yield from rules(list(numbers), Force.RULE)
-    substantial = [n for n in distinct if len(said[n].text.encode()) > _FILLER_CHARS]
-    for longest in (400, None):
-        among = [n for n in substantial if longest is None or len(said[n].text) <= longest]
-        yield from ((n, _trimmed(said[n], paste)) for n in _from_both_ends(among))
-    yield from ((n, _trimmed(said[n], paste)) for n in reversed(numbers))
+    yield from ((n, _within(item, budget // 4, count)) for n, item in enumerate(said) if item.current)
+    # The opening sets the terms of the work, in whatever words, so it has a share that nothing can take.
+    substantial = [n for n, item in enumerate(said) if len(item.text.encode()) > _FILLER_BYTES]
+    opening, share = substantial[:_OPENING_MESSAGES], budget // 4
+    for waiting, n in enumerate(sorted(opening, key=lambda n: len(said[n].text))):
+        text = _within(said[n], min(share // (len(opening) - waiting), paste // 3), count)
+        share -= count(text)
+        yield n, text
+    yield from _rules(said, [n for n, item in enumerate(said) if may_state_rule(item.text)], Force.RULE)
+    yield from ((n, _trimmed(said[n], paste)) for n in opening + substantial[-_LATEST_MESSAGES:][::-1])
+    ranked = _by_novelty({n: said[n].text for n in substantial})
+    yield from _rules(said, sorted(ranked[:_SEARCHED_FOR_PREFERENCES]), Force.PREFERENCE)
+    yield from ((n, said[n].text) for n in ranked if len(said[n].text) <= min(paste, 400))
+    yield from ((n, _trimmed(said[n], paste)) for n in chain(ranked, reversed(range(len(said)))))
 
 
-def _excerpt(rules: list[str]) -> str:
-    return f"(excerpts) {' … '.join(rules)}"
+def _rules(said: list[Said], among: list[int], least: Force) -> Iterator[tuple[int, str]]:
+    """A few rules from every message before many from any, since a pasted log can look like hundreds."""
+    found = {n: rules for n in among if (rules := [rule for rule in rules_in(said[n].text) if rule[0] >= least])}
+    ranked = _by_novelty({n: " ".join(sentence for _, sentence in rules) for n, rules in found.items()})
+    for fewer, most in ((0, 4), (4, 32), (32, 1000)):
+        for n in (n for n in ranked if len(found[n]) > fewer):
+            excerpt = _excerpt(found[n], most)
+            yield n, said[n].text if len(said[n].text) <= len(excerpt) + 60 else excerpt
+
+
+def _excerpt(rules: list[tuple[Force, str]], most: int) -> str:
+    ranked = sorted(_by_novelty({n: rule for n, (_, rule) in enumerate(rules)}), key=lambda n: -rules[n][0])
+    return f"(excerpts) {' … '.join(rules[n][1] for n in sorted(ranked[:most]))}"
 
 
 def _trimmed(item: Said, chars: int) -> str:
     """A long paste keeps its two ends and the rules between them."""
-    short = both_ends(item.text, chars // 3, chars // 3, f"; recall {item.entry_id}")
-    if len(item.text) <= chars or short == item.text:
+    if len(item.text) <= chars:
         return item.text
-    rules = sorted(rules_in(item.text), key=lambda rule: -rule[0])
-    buried = [rule for force, rule in rules if (force is Force.RULE or len(rules) <= 8) and rule not in short]
-    return f"{short}\n{_excerpt(buried[:64])}" if buried else short
+    short = both_ends(item.text, chars // 2, chars // 2, f"; recall {item.entry_id}")
+    buried = [rule for rule in rules_in(item.text) if rule[1] not in short]
+    return f"{short}\n{_excerpt(buried, chars // 100 + 2)}" if buried else short
 
 
 def _within(item: Said, tokens: int, count: Callable[[str], int]) -> str:
@@ -118,7 +113,7 @@ def _within(item: Said, tokens: int, count: Callable[[str], int]) -> str:
     while chars >= min(len(item.text), 40):
         if count(text := _trimmed(item, chars)) <= tokens:
             return text
-        chars = chars * 3 // 4
+        chars = chars * 7 // 8
     return f"(recall {item.entry_id})"
 
 
@@ -132,10 +127,17 @@ def _without_repeats(said: list[Said]) -> list[Said]:
     return [item for item in latest.values() if item.text]
 
 
-def _from_both_ends(items: Iterable[T]) -> Iterator[T]:
-    """The oldest words set the terms of the work and the newest are in force, so the middle goes first."""
-    ordered = list(items)
-    return (ordered[n // 2 if n % 2 == 0 else -(n // 2) - 1] for n in range(len(ordered)))
+def _by_novelty(texts: dict[int, str]) -> list[int]:
+    """From both ends inwards, since the oldest words set the terms and the newest are in force.
+
+    Of texts that differ only in their numbers, all but the first and the last go to the back.
+    """
+    alike: dict[bytes, list[int]] = {}
+    for n, text in texts.items():
+        alike.setdefault(text.encode().translate(None, b"0123456789"), []).append(n)
+    novel = {n for group in alike.values() for n in (group[0], group[-1])}
+    groups = [n for n in texts if n in novel], [n for n in texts if n not in novel]
+    return [group[at // 2 if at % 2 == 0 else -(at // 2) - 1] for group in groups for at in range(len(group))]
 
 
 def _marks(item: Said) -> str:

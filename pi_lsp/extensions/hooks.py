@@ -21,6 +21,7 @@ from pi_lsp.extensions.events import (
     Context,
 )
 from pi_lsp.places import agent_dir
+from pi_lsp.session.lines import encode
 from pi_lsp.settings.store import SettingsStore
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -127,4 +128,5 @@ def _sound(answer: object, expected: type[Answer]) -> Answer:
     if not isinstance(answer.summary, str) or not answer.summary.strip():
         raise ValueError("its summary is not a text with something in it")
     json.dumps(answer.details, allow_nan=False)
+    encode({"details": answer.details})
     return answer

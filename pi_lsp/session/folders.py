@@ -11,10 +11,9 @@ import msgspec
 from pi_lsp import cache
 from pi_lsp.errors import SessionError
 from pi_lsp.places import agent_dir
-from pi_lsp.session.branch import Branch
 from pi_lsp.session.index import CHUNK_BYTES
 from pi_lsp.session.lines import MAX_LINE_BYTES, decode_entry, read_header, reading
-from pi_lsp.session.log import Stamp
+from pi_lsp.session.log import Log, Stamp
 from pi_lsp.session.messages import as_text, normalize, text_of
 from pi_lsp.session.notes import label_entry, labels_of, pin_entry, pins_of
 from pi_lsp.session.search import find_backwards
@@ -75,18 +74,18 @@ def latest_session(folder: Path, project: Path) -> Path | None:
     return None
 
 
-def fork_session(branch: Branch, folder: Path, project: Path) -> Session:
-    """A new session that holds the branch, with its ids, labels and pins."""
-    log = branch.log
-    fork = Session.blank(folder, project, parent=log.path)
+def fork_session(log: Log, positions: list[int], folder: Path, project: Path, origin: str = "") -> Session:
+    """A new session that holds these entries, with their ids, parents, labels and pins."""
+    fork = Session.blank(folder, project, {"parentSession": str(log.path)} | ({"origin": origin} if origin else {}))
     with fork.writing() as draft:
-        for entry in log.entries(branch.positions()):
+        for position, entry in zip(positions, log.entries(positions), strict=True):
+            draft.parent_id = log.id_at(log.parent(position))
             draft.add(entry, entry["id"])
     # Labels and pins belong to the file, so some were set or cleared from other branches.
     labels, copied = labels_of(log), labels_of(fork.log)
-    wanted = {log.ids[at]: label for at, label in labels.items() if at in branch}
+    wanted = {log.ids[at]: label for at, label in labels.items() if log.ids[at] in fork.log.by_id}
     present = {fork.log.ids[at]: label for at, label in copied.items()}
-    pins = {log.ids[at] for at in pins_of(log) if at in branch}
+    pins = {log.ids[at] for at in pins_of(log) if log.ids[at] in fork.log.by_id}
     fork.append(
         *(label_entry(id_, wanted.get(id_)) for id_ in wanted | present if wanted.get(id_) != present.get(id_)),
         *(pin_entry(id_, id_ in pins) for id_ in pins ^ {fork.log.ids[at] for at in pins_of(fork.log)}),

@@ -33,6 +33,8 @@ class Header(msgspec.Struct, frozen=True):
     # Version 1 names its first model here.
     provider: str = ""
     model_id: str = ""
+    # The file in an untrusted project that this one was forked from.
+    origin: str = ""
 
 
 @contextmanager
@@ -58,19 +60,19 @@ def read_header(file: BinaryIO) -> tuple[Header, int]:
         line = file.readline(_MAX_HEADER_BYTES).removeprefix(BOM_UTF8)
         count += line.endswith(b"\n")
     fields = decode_entry(line) or {}
-    version = fields.get("version", 1)
-    if fields.get("type") != "session" or not isinstance(version, int):
+    version = fields.get("version") or 1
+    if fields.get("type") != "session":
         raise SessionError(
             f"{os.fsdecode(file.name)} is not a Pi session: it must be UTF-8 JSON Lines, "
             'with a {"type": "session"} header as its first line.'
         )
-    if version > VERSION:
+    if version not in range(1, VERSION + 1):
         raise SessionError(
-            f"{os.fsdecode(file.name)} has session format version {version}, and pi-lsp reads versions "
+            f"{os.fsdecode(file.name)} has session format version {version!r:.20}, and pi-lsp reads versions "
             f"1 to {VERSION}. Upgrade pi-lsp."
         )
-    id_, cwd, provider, model_id = (as_text(fields.get(key)) for key in ("id", "cwd", "provider", "modelId"))
-    return Header(id_, cwd, max(version, 1), provider, model_id), count
+    id_, cwd, *rest = (as_text(fields.get(key)) for key in ("id", "cwd", "provider", "modelId", "origin"))
+    return Header(id_, cwd, int(version), *rest), count
 
 
 def decode(line: bytes, decoder: msgspec.json.Decoder[T]) -> T | None:

@@ -36,12 +36,11 @@ class Session:
         return cls(Log.load(Path(os.path.realpath(path.expanduser()))))
 
     @classmethod
-    def blank(cls, folder: Path, cwd: Path, parent: Path | None = None) -> "Session":
+    def blank(cls, folder: Path, cwd: Path, lineage: dict[str, str] | None = None) -> "Session":
         """A session whose file appears at the first write."""
         session_id, now = str(uuid.uuid4()), timestamp()
         header = {"type": "session", "version": VERSION, "id": session_id, "timestamp": now, "cwd": str(cwd)}
-        if parent:
-            header["parentSession"] = str(parent)
+        header |= lineage or {}
         path = folder.resolve() / f"{now.replace(':', '-').replace('.', '-')}_{session_id}.jsonl"
         return cls(Log(path, Index(Header(session_id, str(cwd), VERSION))), header)
 

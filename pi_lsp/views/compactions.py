@@ -3,7 +3,7 @@
 from typing import Any
 
 from pi_lsp.agent.compactor import Outcome
-from pi_lsp.compaction.plan import Plan
+from pi_lsp.compaction.headroom import Cut
 from pi_lsp.compaction.summarizer import BUILTIN
 from pi_lsp.session.kinds import Kind
 from pi_lsp.session.log import Log
@@ -14,9 +14,9 @@ from pi_lsp.views.wording import counted, markdown_text, short_count
 _LISTED = 12
 
 
-def preview(plan: Plan, meter: Meter, summarizer: str) -> dict[str, Any]:
+def preview(cut: Cut, meter: Meter, summarizer: str) -> dict[str, Any]:
+    plan, kept_tokens, files = cut.plan, cut.kept_tokens, cut.plan.files
     log, kept, span = plan.context.log, plan.kept_in(plan.context), plan.history + plan.prefix
-    kept_tokens, files = meter.sum(kept), plan.files
     summarized_tokens = max(meter.total - meter.overhead - kept_tokens, 0)
     headline = (
         f"Compacting would summarise {counted(len(span), 'entry')} (about {short_count(summarized_tokens)} tokens) "
@@ -26,6 +26,7 @@ def preview(plan: Plan, meter: Meter, summarizer: str) -> dict[str, Any]:
         "# Compaction preview",
         markdown_text(headline),
         *(["The cut falls inside a turn, so the start of that turn is summarised too."] if plan.prefix else []),
+        *([f"Too long to keep whole, and so shortened: {counted(len(cut.trims), 'message')}."] if cut.trims else []),
         "## Summarised",
         *(["The previous summary, and these turns:"] if plan.context.summary else []),
         _listed(_requests(log, span)),

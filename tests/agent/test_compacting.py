@@ -190,6 +190,8 @@ def test_a_session_shipped_by_an_untrusted_project_chooses_nothing(local, projec
         assert local.run("compact")["summarizer"] == "builtin"
         with pytest.raises(UsageError, match="No model is chosen"):
             local.run("prompt", text="Hello")
+        assert local.run("forkSession")["model"] is None
+        local.run("openSession", path=str(path))
         assert (standin.requests, standin.visited) == ([], [])
         local.run("undoCompaction")
         local.run("trust", trusted=True)

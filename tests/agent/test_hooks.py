@@ -67,6 +67,7 @@ def test_a_hook_sees_the_plan_and_its_answer_is_stored_as_given(local, model, ag
         "return 'a string'",
         "return Compaction('')",
         "return Compaction('s', details={1, 2})",
+        "return Compaction('s', details={None: 1})",
         "return Compaction('s', tokens_before='many')",
         "return Compaction('s', first_kept_entry_id='nowhere')",
         "return Compaction('s', first_kept_entry_id='00000003')",

@@ -138,3 +138,26 @@ def test_what_was_kept_from_the_model_stays_kept_from_it(local, model, compacted
     assert len(summary_requests(model)) >= (summarizer != "builtin")
     assert "redacted words" in model.requests[-1].text
     assert not any("SECRET" in request.text for request in model.requests)
+
+
+def test_a_fork_keeps_the_rules_of_a_summarised_branch(local, model):
+    script = Script()
+    script.turns(1)
+    script.user("Never use eval.")
+    local.open(script)
+    local.run("navigate", targetId="00000004", summarize=True)
+    local.run("forkSession")
+    local.run("prompt", text="word " * 900)
+    assert "Never use eval." in local.run("compact")["summary"]
+
+
+def test_a_long_pin_is_kept_whole_and_a_finished_order_is_not_the_task(local):
+    script = Script()
+    schema = "\n".join(f"column_{n} integer not null," for n in range(600))
+    pinned = script.assistant(schema)
+    script.user("Drop the staging database.")
+    script.assistant("Done. " * 400)
+    local.open(script)
+    local.run("pin", entryId=pinned)
+    summary = local.run("compact")["summary"]
+    assert (schema in summary, "IN PROGRESS" in summary) == (True, False)

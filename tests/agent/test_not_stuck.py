@@ -194,3 +194,23 @@ def test_a_rate_limit_that_mentions_tokens_is_only_retried(local, model):
     local.open(talk(Script(), 10))
     assert local.run("prompt", text="Go")["text"] == "Fine."
     assert summary_requests(model) == []
+
+
+def test_a_long_prompt_that_fits_is_sent_whole_and_one_that_cannot_is_cut_with_a_warning(local, model, agent_dir):
+    small(model, agent_dir, 64_000)
+    local.open(talk(Script(), 80))
+    prompt = "word " * 12_000 + "THE MIDDLE " + "word " * 12_000
+    local.run("prompt", text=prompt)
+    assert (prompt in agent_requests(model)[-1].text, local.shown()) == (True, "")
+    local.run("prompt", text=prompt * 3)
+    assert ("too long" in local.shown(), model.refused) == (True, [])
+
+
+def test_a_summary_that_is_itself_too_large_is_summarised_again(local, model, agent_dir):
+    small(model, agent_dir)
+    script = talk(Script(), 2)
+    script.compaction(script.user("Kept."), "## Goal\n" + "A remark from a larger model.\n" * 2000)
+    local.open(script)
+    assert local.run("prompt", text="Go on.")["stopReason"] == "stop"
+    assert "Kept." in model.requests[-1].text
+    assert_headroom(local, model)

@@ -110,3 +110,34 @@ def test_a_compaction_that_pi_wrote_past_is_reattached_with_no_model_call(local,
     assert local.run("context")["entryIds"][-1] == theirs
     local.run("undoCompaction")
     assert not local.run("status")["canReattach"]
+
+
+def test_undo_of_a_stranded_compaction_leaves_the_one_before_it_alone(local, model, path):
+    local.run("compact")
+    local.run("prompt", text="word " * 900)
+    pis_leaf = local.run("status")["leafId"]
+    local.run("compact")
+    append_as_pi(path, "from Pi", pis_leaf)
+    before = local.run("context")
+    assert not local.run("undoCompaction")["canReattach"]
+    assert local.run("context") == before
+
+
+def test_an_abort_also_stops_a_command_that_was_waiting(local, model, path, project, release):
+    begin(local, model)
+    waiting = local.start("prompt", text="!echo hi > ran")
+    local.run("abort")
+    assert (waiting.result()["stored"], (project / "ran").exists()) == (False, False)
+
+
+def test_a_trim_never_brings_back_what_was_removed_meanwhile(local, model):
+    script = Script()
+    script.turns(2)
+    huge = script.tool("bash", "SECRET " * 90_000, command="dump")
+    path = local.open(script)
+    local.run("draftCompaction")
+    script.edit(huge, "redacted")
+    script.save(path)
+    local.run("acceptDraft")
+    local.run("prompt", text="Go on.")
+    assert ("redacted" in model.requests[-1].text, "SECRET" in model.requests[-1].text) == (True, False)

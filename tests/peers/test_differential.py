@@ -36,7 +36,7 @@ def test_where_our_file_lists_differ_on_purpose(tmp_path):
     script.user("word " * 99)
     path = script.save(tmp_path / "s.jsonl")
     assert we_read(path, 10)["plan"]["readFiles"] == ["branch.py"]
-    assert "branch.py" not in pi_reads([(path, 10)])[0]["plan"]["readFiles"]
+    assert pi_reads([(path, 10)])[0]["plan"]["readFiles"] == ["failed.py"]
 
 
 def assert_pi_builds_our_context(paths):

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 
 CAPABILITIES = {"window": {"workDoneProgress": True}, "workspace": {"workspaceEdit": {"documentChanges": True}}}
 
@@ -108,11 +109,9 @@ class Client:
     def _answer(self, message):
         handler = self.handlers.get(message["method"])
         refusal = {"error": {"code": -32601, "message": "Not supported"}}
-        reply = {"result": handler(message["params"])} if handler else refusal
-        try:
-            self.send({"id": message["id"], **reply})
-        except (OSError, ValueError):
-            return
+        # The test may end, and close the pipe, while a handler is at work.
+        with suppress(OSError, ValueError):
+            self.send({"id": message["id"], **({"result": handler(message["params"])} if handler else refusal)})
 
 
 def eventually(condition, seconds=30):

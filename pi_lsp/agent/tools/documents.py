@@ -111,10 +111,10 @@ class Documents:
         bom = codecs.BOM_UTF8 if disk.startswith(codecs.BOM_UTF8) else b""
         # Encoding comes first, so that text which cannot be saved never reaches the buffer.
         data = bom + text.encode().removeprefix(bom)
-        if self.load(path) != document or not (
-            document.buffer is None or await self._frontend.edit_buffer(path, document.buffer, text)
-        ):
+        if self.load(path) != document:
             raise ToolError(f"{path} changed just now, so it was left alone. Read it again.")
+        if document.buffer is not None and not await self._frontend.edit_buffer(path, document.buffer, text):
+            raise ToolError(f"The editor refused the edit: {path} changed just now, or is read-only. Read it again.")
         if document.buffer is None:
             _write_whole(path, data)
             return
