@@ -228,7 +228,7 @@ def test_hostile_text_stays_text(start, project, agent_dir, model):
         picks = window.page.locator(".quick-input-list")
         expect(picks).to_contain_text("Reply [click]")
         expect(picks.locator(".codicon-flame")).to_have_count(0)
-        window.page.keyboard.press("Escape")
+        window.page.get_by_placeholder("Type to search").press("Escape")
 
         window.command("Pi: Compact")
         failure = window.notice("command:workbench")

@@ -20,6 +20,7 @@ PATIENCE_SECONDS = 40
 QUIET = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.quickOpen.closeOnFocusLost": False,
     "workbench.tips.enabled": False,
     "security.workspace.trust.startupPrompt": "never",
     "chat.disableAIFeatures": True,
@@ -138,7 +139,7 @@ class Window:
     def answer(self, title, text):
         expect(self.page.locator(".quick-input-title")).to_have_text(title)
         self.page.locator(".quick-input-box input").fill(text)
-        self.page.keyboard.press("Enter")
+        self.page.locator(".quick-input-box input").press("Enter")
 
     def send(self, text, key="Enter"):
         self.input.fill(text)

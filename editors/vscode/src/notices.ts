@@ -1,8 +1,10 @@
 // Every notification goes through here, so that text from a session, a file or a provider stays text.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { messageOf } from "./common";
 
+const REFOCUS_MS = 150;
 const SHOW = {
   info: vscode.window.showInformationMessage,
   warning: vscode.window.showWarningMessage,
@@ -34,8 +36,10 @@ export function complain(error: unknown): void {
 }
 
 /** A dismissed question ends the command quietly. */
-export async function answered<T>(question: Thenable<T | undefined>): Promise<T> {
-  const answer = await question;
+export async function answered<T>(question: () => Thenable<T | undefined>): Promise<T> {
+  // A closing palette or menu gives a webview its focus back a moment late, which would dismiss the question.
+  await sleep(REFOCUS_MS);
+  const answer = await question();
   if (answer === undefined) throw new vscode.CancellationError();
   return answer;
 }

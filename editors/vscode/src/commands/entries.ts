@@ -31,7 +31,7 @@ export function entryCommands({ server, chat, pages }: Parts): Handlers {
     const { entryId: targetId } = await chosen(target, "Continue from which entry?");
     const move = server.state.status?.skipSummaryPrompt
       ? undefined
-      : await answered(vscode.window.showQuickPick(MOVES, { title: "Continue from here" }));
+      : await answered(() => vscode.window.showQuickPick(MOVES, { title: "Continue from here" }));
     const instructions = move?.instructed ? await askForInstructions() : undefined;
     const result = await orBuiltin((summarizer) =>
       server.run("pi-lsp.navigate", { targetId, summarize: move?.summarize ?? false, instructions, summarizer }),
@@ -43,7 +43,9 @@ export function entryCommands({ server, chat, pages }: Parts): Handlers {
   async function label(target?: Target) {
     const { entryId, entryLabel } = await chosen(target, "Label which entry?");
     const options = { title: "Label", prompt: "Leave it empty to remove the label.", value: entryLabel ?? "" };
-    mention(await server.run("pi-lsp.label", { entryId, label: await answered(vscode.window.showInputBox(options)) }));
+    mention(
+      await server.run("pi-lsp.label", { entryId, label: await answered(() => vscode.window.showInputBox(options)) }),
+    );
   }
 
   async function pin({ entryId }: Target, pinned: boolean) {

@@ -11,7 +11,13 @@ export interface Found {
   message: string;
 }
 
-export function searchEntries(title: string, search: (query: string) => Promise<Found>): Promise<Target> {
+type Searcher = (query: string) => Promise<Found>;
+
+export function searchEntries(title: string, search: Searcher): Promise<Target> {
+  return answered(() => showSearch(title, search));
+}
+
+function showSearch(title: string, search: Searcher): Promise<Target | undefined> {
   const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { target?: Target }>();
   pick.title = title;
   pick.placeholder = "Type to search";
@@ -36,15 +42,13 @@ export function searchEntries(title: string, search: (query: string) => Promise<
   pick.onDidChangeValue(update);
   update();
   pick.show();
-  return answered(
-    new Promise<Target | undefined>((resolve) => {
-      pick.onDidAccept(() => {
-        const target = pick.selectedItems[0]?.target;
-        if (target) resolve(target);
-      });
-      pick.onDidHide(() => resolve(undefined));
-    }).finally(() => pick.dispose()),
-  );
+  return new Promise<Target | undefined>((resolve) => {
+    pick.onDidAccept(() => {
+      const target = pick.selectedItems[0]?.target;
+      if (target) resolve(target);
+    });
+    pick.onDidHide(() => resolve(undefined));
+  }).finally(() => pick.dispose());
 }
 
 /** A quick pick shows one short line, so the match has to be near its start. */

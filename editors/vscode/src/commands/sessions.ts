@@ -12,7 +12,9 @@ export function sessionCommands({ server, chat }: Parts): Handlers {
       description: new Date(modified).toLocaleString(vscode.env.language, { dateStyle: "medium", timeStyle: "short" }),
       iconPath: new vscode.ThemeIcon(path === server.state.status?.path ? "check" : "blank"),
     }));
-    return answered(vscode.window.showQuickPick(items, { title, placeHolder: message, matchOnDescription: true }));
+    return answered(() =>
+      vscode.window.showQuickPick(items, { title, placeHolder: message, matchOnDescription: true }),
+    );
   }
 
   async function fork(target?: Target) {
@@ -29,23 +31,23 @@ export function sessionCommands({ server, chat }: Parts): Handlers {
     "piLsp.openSession": async () =>
       await server.run("pi-lsp.openSession", { path: (await pickSession("Open a session")).path }),
     "piLsp.openSessionFile": async () => {
-      const [file] = await answered(vscode.window.showOpenDialog({ filters: { "Pi sessions": ["jsonl"] } }));
+      const [file] = await answered(() => vscode.window.showOpenDialog({ filters: { "Pi sessions": ["jsonl"] } }));
       if (file) await server.run("pi-lsp.openSession", { path: file.fsPath });
     },
     "piLsp.renameSession": async () => {
       const options = { title: "Name of the session", value: server.state.status?.name ?? "" };
-      await server.run("pi-lsp.renameSession", { name: await answered(vscode.window.showInputBox(options)) });
+      await server.run("pi-lsp.renameSession", { name: await answered(() => vscode.window.showInputBox(options)) });
     },
     "piLsp.forkSession": () => fork(),
     "piLsp.forkFrom": fork,
     "piLsp.deleteSession": async () => {
       const { path, label } = await pickSession("Delete a session");
-      await answered(vscode.window.showWarningMessage(`Delete "${label}"?`, { modal: true }, "Move to Trash"));
+      await answered(() => vscode.window.showWarningMessage(`Delete "${label}"?`, { modal: true }, "Move to Trash"));
       mention(await server.run("pi-lsp.deleteSession", { path }));
     },
     "piLsp.chooseFolder": async () => {
       const options = { placeHolder: "Show the sessions of which folder?" };
-      await server.choose(await answered(vscode.window.showWorkspaceFolderPick(options)));
+      await server.choose(await answered(() => vscode.window.showWorkspaceFolderPick(options)));
     },
   };
 }

@@ -9,7 +9,7 @@ export function setupCommands({ server, pages }: Parts): Handlers {
       label: inert(option.value),
       iconPath: new vscode.ThemeIcon(option.value === current ? "check" : "blank"),
     }));
-    return (await answered(vscode.window.showQuickPick(items, { title }))).value;
+    return (await answered(() => vscode.window.showQuickPick(items, { title }))).value;
   }
 
   async function chooseModel() {
@@ -38,7 +38,7 @@ export function setupCommands({ server, pages }: Parts): Handlers {
     const folder = server.folder?.uri.fsPath;
     const detail = "A trusted project can run code from its .pi folder and choose where your conversation is sent.";
     const question = inert(`Trust ${folder ?? "this project"}?`);
-    const choice = await answered(
+    const choice = await answered(() =>
       vscode.window.showWarningMessage(question, { modal: true, detail }, "Trust", "Do Not Trust"),
     );
     mention(await server.run("pi-lsp.trust", { folder, trusted: choice === "Trust" }));

@@ -8,7 +8,7 @@ import type { Parts } from "./parts";
 
 export function askForInstructions(): Promise<string> {
   const options = { title: "What should the summary focus on?", placeHolder: "Keep the API decisions and open bugs" };
-  return answered(vscode.window.showInputBox({ ...options, ignoreFocusOut: true }));
+  return answered(() => vscode.window.showInputBox({ ...options, ignoreFocusOut: true }));
 }
 
 /** If the model fails, offer to do the same with the built-in summariser. */
@@ -17,7 +17,7 @@ export async function orBuiltin<T>(attempt: (summarizer?: string) => Promise<T>)
     return await attempt();
   } catch (error) {
     if (!messageOf(error).includes('summarizer "builtin"')) throw error;
-    await answered(ask("error", messageOf(error), "Use Built-in Summariser"));
+    await answered(() => ask("error", messageOf(error), "Use Built-in Summariser"));
     return attempt("builtin");
   }
 }
