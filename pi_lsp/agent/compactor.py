@@ -136,6 +136,8 @@ class Compactor:
         outcome = Outcome(log.entry(log.position(entry_id)), after.meter.total)
         if outcome.tokens_after > after.budgets.ceiling:
             self._not_before = entry_id, outcome.tokens_after + after.budgets.threshold // 5
+        if proposal.summary.from_hook and outcome.tokens_after > after.budgets.threshold:
+            host.frontend.tell("warning", f"The summary by {proposal.summary.summarizer} leaves the context too large.")
         retry, from_hook = proposal.reason == "overflow", proposal.summary.from_hook
         told = events.Compacted(log.entry(log.position(entry_id)), proposal.reason, retry, from_hook)
         await host.hooks.tell(told, HookContext(host))

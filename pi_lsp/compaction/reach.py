@@ -23,6 +23,10 @@ class Reach:
                 original = self.log.by_id.get(as_text(entry.get("copyOf")), branch.leaf)
                 self._paths.append((path, path.common_ancestor(Branch(self.log, original)) + 1))
 
+    @property
+    def end_of_paths(self) -> int:
+        return max((path.leaf + 1 for path, _ in self._paths), default=0)
+
     def __contains__(self, position: int) -> bool:
         return position in self.branch or any(start <= position and position in path for path, start in self._paths)
 

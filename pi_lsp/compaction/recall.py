@@ -27,12 +27,13 @@ def search(context: Context, query: str) -> Iterator[Hit]:
     if not terms:
         raise UsageError("The query is empty. Give the words to look for.")
     log, reach = context.log, Reach(context.branch)
-    whole = set(context.kept).difference(context.edits)
 
     def is_gone(position: int) -> bool:
-        return log.kinds[position] in CONVERSATION and position not in whole and position in reach
+        whole = position >= context.start and position in context.branch and position not in context.edits
+        return log.kinds[position] in CONVERSATION and not whole and position in reach
 
-    found = filter(is_gone, candidates(log, terms, context.branch.leaf + 1))
+    stop = max(context.start, reach.end_of_paths, *(target + 1 for target in context.edits))
+    found = filter(is_gone, candidates(log, terms, stop))
     seen = set()
     for position, message in reach.disclosed(found):
         text = searchable_text(message)

@@ -5,7 +5,7 @@ from typing import Any
 from pi_lsp.agent.compactor import Outcome
 from pi_lsp.compaction.headroom import Cut
 from pi_lsp.compaction.summarizer import BUILTIN
-from pi_lsp.session.kinds import Kind
+from pi_lsp.session.kinds import TURN_STARTS
 from pi_lsp.session.log import Log
 from pi_lsp.tokens.meter import Meter
 from pi_lsp.views.captions import caption
@@ -67,7 +67,7 @@ def summarizer_name(name: str) -> str:
 
 
 def _requests(log: Log, positions: list[int]) -> list[str]:
-    requests = [position for position in positions if log.kinds[position] == Kind.USER]
+    requests = [position for position in positions if log.kinds[position] in TURN_STARTS]
     shown = requests if len(requests) <= _LISTED else requests[: _LISTED // 2] + requests[-_LISTED // 2 :]
     captions = [caption(log, at, message) for at, message in zip(shown, log.messages(shown), strict=True)]
     if len(shown) < len(requests):
@@ -77,4 +77,4 @@ def _requests(log: Log, positions: list[int]) -> list[str]:
 
 def _listed(items: list[str]) -> str:
     more = [f"… and {len(items) - 2 * _LISTED:,} more"] if len(items) > 2 * _LISTED else []
-    return "\n".join(f"- {markdown_text(item)}" for item in items[: 2 * _LISTED] + more) or "No message of yours."
+    return "\n".join(f"- {markdown_text(item)}" for item in items[: 2 * _LISTED] + more) or "Nothing more."

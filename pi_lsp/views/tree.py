@@ -148,7 +148,7 @@ class Tree:
     def _tokens(self, slot: Slot) -> int:
         positions = slot.sized()
         sample = positions[:: len(positions) // _MOST_SIZED_ENTRIES * 2 + 1]
-        return sum(map(self._meter.message, self._log.messages(sample))) * len(positions) // (len(sample) or 1)
+        return sum(map(self._meter.message, self._context.messages(sample))) * len(positions) // (len(sample) or 1)
 
     def _state(self, position: int, message: Message) -> str:
         context = self._context
