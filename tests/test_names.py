@@ -15,8 +15,8 @@ MANIFEST = json.loads((ROOT / "editors/vscode/package.json").read_bytes())
 FOR_SCRIPTS = {"context"}
 
 
-def text(pattern):
-    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(ROOT.glob(pattern)))
+def text(pattern, but=None):
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(ROOT.glob(pattern)) if path.name != but)
 
 
 def test_the_server_advertises_every_command(project):
@@ -34,10 +34,9 @@ def test_the_protocol_page_gives_every_command_and_its_argument():
 
 
 def test_both_clients_call_every_command_and_no_other():
-    assert (
-        set(re.findall(r'\.run\(\s*"pi-lsp\.(\w+)"', text("editors/vscode/src/**/*.ts"))) == set(COMMANDS) - FOR_SCRIPTS
-    )
-    assert set(re.findall(r':call\(\s*"(\w+)"', text("editors/nvim/lua/**/*.lua"))) == set(COMMANDS) - FOR_SCRIPTS
+    vscode = re.findall(r'"pi-lsp\.(\w+)"', text("editors/vscode/src/**/*.ts", but="protocol.ts"))
+    neovim = re.findall(r':call\(\s*"(\w+)"', text("editors/nvim/lua/**/*.lua"))
+    assert set(vscode) == set(neovim) == set(COMMANDS) - FOR_SCRIPTS
 
 
 def test_the_vscode_manifest_its_code_and_its_page_agree():

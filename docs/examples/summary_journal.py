@@ -1,4 +1,6 @@
-"""Keep every summary in a Markdown file beside its session."""
+"""Keep every summary in a Markdown journal, one file for each session."""
+
+from pathlib import Path
 
 from pi_lsp.sdk import Compacted, Context, Moved, Registry
 
@@ -15,7 +17,8 @@ def register(pi: Registry) -> None:
 
 
 def record(ctx: Context, title: str, summary: str) -> None:
-    path = ctx.session_path.with_suffix(".md")
-    path.touch(mode=0o600)
-    with path.open("a", encoding="utf-8") as journal:
+    # Not beside the session: in a stranger's folder, that name could be a link to anything.
+    folder = Path.home() / "pi-journal"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with (folder / f"{ctx.session_path.stem}.md").open("a", encoding="utf-8") as journal:
         journal.write(f"# {title}\n\n{summary}\n\n")

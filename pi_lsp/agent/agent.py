@@ -5,6 +5,7 @@ from contextlib import suppress
 from pi_lsp.agent.choice import model_named
 from pi_lsp.agent.compactor import Compactor, Outcome, Proposal
 from pi_lsp.agent.host import Host
+from pi_lsp.agent.masking import masked
 from pi_lsp.agent.navigation import Move, navigate
 from pi_lsp.agent.run import Ending, Prompt, Run
 from pi_lsp.compaction.undo import draft_undo
@@ -102,7 +103,7 @@ class Agent:
         async def run() -> Ending:
             self.host.frontend.emit("toolStart", callId="user", title=f"$ {command}")
             message = await self.host.toolbox.run_user_command(command, exclude=exclude)
-            (entry_id,) = self.host.append(message_entry(message))
+            (entry_id,) = self.host.append(message_entry(masked(message, self.host.models.keys())))
             self.host.frontend.emit("stored", entryId=entry_id)
             return Ending("stop", message["output"])
 

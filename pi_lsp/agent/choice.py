@@ -53,10 +53,10 @@ def reachable(model: Model | None, models: Models) -> Model:
 def untrusted_source(log: Log, store: SettingsStore) -> str:
     """The file through which a stranger may have written this session, to pick its model. Empty if there is none."""
     sources = filter(None, [str(log.path), log.index.header.origin])
-    return next((source for source in sources if _is_in_untrusted_project(Path(source), store)), "")
+    return next((source for source in sources if is_in_untrusted_project(Path(source), store)), "")
 
 
-def _is_in_untrusted_project(path: Path, store: SettingsStore) -> bool:
+def is_in_untrusted_project(path: Path, store: SettingsStore) -> bool:
     own_folders = (agent_dir().resolve(), Path.home().resolve())
     if path.is_relative_to(own_folders[0]):
         return False
@@ -65,7 +65,7 @@ def _is_in_untrusted_project(path: Path, store: SettingsStore) -> bool:
             break
         if folder == store.project:
             return not store.trusted
-        if (folder / ".git").exists():
+        if (folder / ".git").exists() or ((folder / ".pi").exists() and not own_folders[0].is_relative_to(folder)):
             return not SettingsStore(folder).trusted
     return False
 

@@ -96,7 +96,8 @@ class Project:
         """What the user should know about the configuration."""
         notices = self.store.problems() + self.models.problems()
         if self.store.trust_decision is None and (waiting := self.store.awaiting_trust()):
-            notices.append(f"Until you trust {self.root}, pi-lsp ignores its {', '.join(waiting)}.")
+            more = f" (and {len(waiting) - 1} more)" * (len(waiting) > 1)
+            notices.append(f"Ignoring this project's {waiting[0]}{more} until you run the trust command.")
         return notices
 
     def current_host(self) -> Host:

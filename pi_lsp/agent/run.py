@@ -7,6 +7,7 @@ from typing import Literal
 from pi_lsp.agent.choice import policy_of, reachable
 from pi_lsp.agent.compactor import Compactor, Outcome
 from pi_lsp.agent.host import Host, Situation, is_cancelling
+from pi_lsp.agent.masking import MASKED_WRITE, masked, writes_a_mask
 from pi_lsp.agent.mentions import attachments
 from pi_lsp.agent.tools.recall import RECALL, run_recall
 from pi_lsp.compaction.trimming import image_removals
@@ -112,7 +113,7 @@ class Run:
             model, branch = self._model(now), now.meter.context.branch
             notes = [model_entry(model.provider, model.id)] * (model_of(branch) != (model.provider, model.id))
             notes += [thinking_entry(now.thinking_level)] * (model.reasoning and thinking_level_of(branch) is None)
-            message = user_message(text_block(prompt.text), *prompt.attached, *files)
+            message = user_message(text_block(prompt.text), *masked([*prompt.attached, *files], host.models.keys()))
             host.deferred[:0] = notes
             host.append(message_entry(message))
             prompt.stored = True
@@ -201,13 +202,15 @@ class Run:
                 limit = _tool_bytes(now)
                 if call["name"] == RECALL.name:
                     result = await asyncio.to_thread(run_recall, host.session.context, call, limit)
+                elif writes_a_mask(call):
+                    result = tool_result(call, [text_block(MASKED_WRITE)], failed=True)
                 else:
                     result = await host.toolbox.run(call, max_bytes=limit)
             except asyncio.CancelledError:
                 for unanswered in calls[number:]:
                     self._store(tool_result(unanswered, [text_block(_ABORTED_CALL)], failed=True))
                 raise
-            self._store(result)
+            self._store(masked(result, host.models.keys()))
 
     async def _compact_if_due(self, margin: int = 0) -> None:
         if self._compactor.is_due(await self._host.situation(), margin):

@@ -5,6 +5,7 @@ import asyncio
 import io
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
@@ -23,7 +24,8 @@ def run() -> int:
     try:
         return int(asyncio.run(options.verb(options)) or 0)
     except PiLspError as error:
-        print(f"pi-lsp: {printable(str(error))}", file=sys.stderr)
+        cause = str(error).replace('summarizer "builtin"', "--summarizer builtin")
+        print(f"pi-lsp: {printable(cause)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("pi-lsp: Interrupted.", file=sys.stderr)
@@ -31,6 +33,15 @@ def run() -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+def _from(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"it must be {least} or more")
+        return int(text)
+
+    return number
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -60,10 +71,12 @@ def _parser() -> argparse.ArgumentParser:
     tree = verb("tree", "show a session's tree", session=True)
     tree.add_argument("--filter", choices=get_args(Filter), default="default")
     tree.add_argument("--search", default="", metavar="WORDS", help="show the entries that hold all of these")
-    tree.add_argument("--offset", type=int, metavar="N", help="the first row (default: the page with the leaf)")
-    tree.add_argument("--limit", type=int, default=200, metavar="N", help="rows to show (default: 200)")
+    tree.add_argument("--offset", type=_from(0), metavar="N", help="the first row (default: the page with the leaf)")
+    tree.add_argument("--limit", type=_from(1), default=200, metavar="N", help="rows to show (default: 200)")
     recall = verb("recall", "search what was compacted away, or fetch an entry by id", session=True)
     recall.add_argument("query", nargs="+", metavar="QUERY")
+    recall.add_argument("--limit", type=_from(1), default=10, metavar="N", help="hits to show (default: 10)")
+    recall.add_argument("--offset", type=_from(0), default=0, metavar="N", help="the character to fetch from")
     verb("sessions", "list the current folder's sessions")
     trust = verb("trust", "trust the current folder's settings and hooks")
     trust.add_argument("--revoke", action="store_true", help="stop trusting them")

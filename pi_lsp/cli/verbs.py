@@ -10,11 +10,15 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from pathlib import Path
 
+from pi_lsp.agent.choice import is_in_untrusted_project
 from pi_lsp.agent.project import Project
 from pi_lsp.cli.terminal import Terminal, say, show_tree
 from pi_lsp.commands import Result, execute
-from pi_lsp.session.lines import read_header, reading, well_formed
+from pi_lsp.session.lines import read_header, reading
+from pi_lsp.session.messages import well_formed
+from pi_lsp.settings.store import SettingsStore
 from pi_lsp.tokens import vocabulary
+from pi_lsp.views.compactions import summarizer_name
 
 _FETCH_SECONDS = 20
 
@@ -41,8 +45,8 @@ async def compact(options: Namespace) -> int:
 
 def show_compaction(result: Result) -> None:
     say(result["summary"] + "\n")
-    say(result["message"], "bold green")
-    say(f"Before: {result['tokensBefore']:,} tokens. After: {result['tokensAfter']:,} tokens.")
+    sizes = f"Before: {result['tokensBefore']:,} tokens. After: {result['tokensAfter']:,} tokens."
+    say(f"Compacted with {summarizer_name(result['summarizer'])}. {sizes}", "bold green")
 
 
 async def undo(options: Namespace) -> None:
@@ -61,10 +65,10 @@ async def tree(options: Namespace) -> None:
 
 
 async def recall(options: Namespace) -> None:
-    query = well_formed(" ".join(options.query))
+    query, page = well_formed(" ".join(options.query)), {"offset": options.offset, "limit": options.limit}
     async with opened(options.session, "Searching") as project:
         is_id = query in (await project.agent()).host.session.log.by_id
-        result = await call(project, "recall", **{"entryId" if is_id else "query": query})
+        result = await call(project, "recall", **{"entryId" if is_id else "query": query}, **page)
     if not _printed_json(options, result):
         for hit in result["hits"]:
             say(f"{hit['entryId']} {hit['role']}", "bold")
@@ -124,7 +128,10 @@ async def opened(session: Path | None, title: str, *, warn: bool = True) -> Asyn
             cwd = read_header(file)[0].cwd
         root = Path(cwd) if os.path.isabs(cwd) and os.path.isdir(cwd) else root
     terminal = Terminal()
-    project = Project(root, terminal)
+    # A stranger's file must not borrow the trust of a project by naming it.
+    store = SettingsStore(root)
+    borrowed = session is not None and store.trusted and is_in_untrusted_project(session.resolve(), store)
+    project = Project(root, terminal, restricted=borrowed)
     try:
         with terminal.working(title):
             if session:

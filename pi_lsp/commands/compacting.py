@@ -61,6 +61,8 @@ async def preview_compaction(project: Project, args: Preview) -> Result | None:
     cut = await agent.compactor.cut(now)
     if cut is None:
         return None
+    if args.summarizer:
+        await agent.host.summarizing_model(now, args.summarizer)  # Refuses a model that a compaction would.
     name = args.summarizer or now.settings.language_server.summarizer
     if name == "auto":
         name = now.model.ref if now.model and now.model.access != "none" else BUILTIN
@@ -116,13 +118,14 @@ async def recall(project: Project, args: Recall) -> Result:
         raise UsageError("pi-lsp.recall takes either {query} or {entryId}.")
     host = (await project.agent()).host
     await host.refresh()
-    context = host.session.context
+    context, limit = host.session.context, min(args.limit, _MOST_HITS)
 
     def look() -> list[recalling.Hit]:
         if args.entry_id:
             return [recalling.fetch(context, args.entry_id, args.offset)]
-        return list(islice(recalling.search(context, args.query or ""), min(args.limit, _MOST_HITS)))
+        return list(islice(recalling.search(context, args.query or ""), limit))
 
     hits = [{"entryId": hit.entry_id, "role": hit.role, "text": hit.text} for hit in await asyncio.to_thread(look)]
     nothing = "No match in what was summarised away." if context.compaction else "No match: nothing is compacted yet."
-    return {"hits": hits, "message": f"Found {counted(len(hits), 'entry')}." if hits else nothing}
+    more = " They are the newest, and there may be more." if args.query and len(hits) == limit else ""
+    return {"hits": hits, "message": f"Found {counted(len(hits), 'entry')}.{more}" if hits else nothing}

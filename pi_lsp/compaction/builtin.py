@@ -25,6 +25,8 @@ _DECISION = re.compile(
     re.IGNORECASE,
 )
 _GUESS = re.compile(r"\b(?:should|might|maybe|could|probably|perhaps|i bet|i think|let me)\b|可能", re.IGNORECASE)
+# A bare "should" is mostly a remark on the work in hand.
+_WISH = re.compile(r"prefer|want|make sure|\b(?:keep|use|only|no|not|never|always)\b|n't|[^\x00-\x7f]", re.IGNORECASE)
 _PASTED = re.compile(r'\\n|":|\bat \S+:\d+')
 _LEAD_IN = re.compile(r"(?:now,? )?(?:let me|let's|here(?:'s| is| are))\b.*|(?:\S+ ){0,2}\S+:", re.IGNORECASE)
 _REASON = re.compile(r",? (?=(?:because|since|so that) )|，(?=因为)")
@@ -77,7 +79,9 @@ def _constraints(earlier: list[str], turns: list[Turn]) -> list[str]:
         rules += [
             (force, f"- {one_line(rule.lstrip('-*• '), 300)}")
             for force, rule in rules_in(turn.request)
-            if len(rule.encode()) > 15 and not _PASTED.search(rule) and (force is Force.RULE or rule in opening)
+            if len(rule.encode()) > 15
+            and not _PASTED.search(rule)
+            and (force is Force.RULE or (rule in opening and _WISH.search(rule)))
         ]
     ranked = sorted(range(len(rules)), key=lambda n: (-rules[n][0], n if rules[n][0] is Force.RULE else -n))
     chosen = set(s.first_lines(list(dict.fromkeys(rules[n][1] for n in ranked)), _LIMITS[s.CONSTRAINTS]))

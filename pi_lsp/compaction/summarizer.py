@@ -71,13 +71,17 @@ class ModelSummarizer(Summarizer):
             history = await half(span.history, task, span.previous)
             prefix = await half(span.prefix, prompts.PREFIX, "")
         else:
+            # Not a TaskGroup: in Python 3.11, a failure in one leaves the caller marked as cancelled.
+            halves = [
+                asyncio.create_task(half(span.history, task, span.previous)),
+                asyncio.create_task(half(span.prefix, prompts.PREFIX, "")),
+            ]
             try:
-                async with asyncio.TaskGroup() as group:
-                    first = group.create_task(half(span.history, task, span.previous))
-                    second = group.create_task(half(span.prefix, prompts.PREFIX, ""))
-            except ExceptionGroup as failures:
-                raise failures.exceptions[0] from None
-            history, prefix = first.result(), second.result()
+                history, prefix = await asyncio.gather(*halves)
+            finally:
+                for unfinished in halves:
+                    unfinished.cancel()
+                await asyncio.gather(*halves, return_exceptions=True)
         return merge(history, prefix) if history else prefix
 
     async def _fold(self, task: str, notes: str, items: deque[str], instructions: str | None, tokens: int) -> str:

@@ -55,6 +55,16 @@ class Hooks:
         folders = [agent_dir(), *([self._store.project / ".pi"] if self._store.trusted else [])]
         return [file for folder in folders for file in sorted(folder.glob("extensions/*.py")) if file.is_file()]
 
+    def syntax_errors(self) -> list[str]:
+        """Found without running anything."""
+        errors = []
+        for file in self.files():
+            try:
+                compile(file.read_bytes(), file, "exec", dont_inherit=True)
+            except (SyntaxError, ValueError, OSError) as error:
+                errors.append(f"The hook {file} cannot be loaded: {error}.")
+        return errors
+
     async def ask(
         self,
         event: BeforeCompact | BeforeTree,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pi_lsp.models import local_server
-from pi_lsp.models.catalogue import Catalogue, load_snapshot
+from pi_lsp.models.catalogue import Catalogue
 from pi_lsp.models.config import Rates
 from pi_lsp.models.credentials import interpolate
 from pi_lsp.models.endpoint import Endpoint, overlay
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Models", "Policy"]
 
+_SHORTEST_KEY = 16
 _NO_REPORT = local_server.Report()
 
 
@@ -101,9 +102,15 @@ class Models:
         """It holds until the model's address or declared window changes, or its server reports a new one."""
         self._learnt[_key(self._registry.refresh().endpoint(model.provider, model.id))] = window
 
-    async def warm(self) -> None:
-        """Load the catalogue ahead of the first `get`, to overlap its first build with other work."""
-        await load_snapshot()
+    def keys(self) -> set[str]:
+        """The keys to hide from tool output. Short ones are placeholders, such as "ollama"."""
+        keys = self._registry.refresh().keys() | (self._direct.secrets.fetched if self._direct else set())
+        return {key for key in keys if len(key) >= _SHORTEST_KEY}
+
+    def is_undeclared(self, model: Model) -> bool:
+        """Whether models.json lists its provider's models, and this is not among them."""
+        declared = self._registry.refresh().declared_models(model.provider)
+        return bool(declared) and model.provider not in BUILT_IN and model.id not in declared
 
     async def aclose(self) -> None:
         if self._direct:

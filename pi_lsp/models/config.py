@@ -102,7 +102,7 @@ class ProviderFile(Generic[T]):
             # An empty file proves nothing: an editor may be half way through saving it.
             self._has_good_version = bool(self.entries)
         except JsonMistake as mistake:
-            self.problem = f"{self.path}:{mistake.line}: {mistake}"
+            self.problem = f"{self.path}, line {mistake.line}: {mistake}"
         except ValueError as mistake:
             self.problem = f"{self.path}: {mistake}"
         self.usable = not self.problem or self._has_good_version

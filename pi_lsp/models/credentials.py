@@ -77,12 +77,15 @@ class Secrets:
         self._folder = folder
         self._outputs: dict[str, str] = {}
         self._one_command = asyncio.Lock()
+        # All that commands have given.
+        self.fetched: set[str] = set()
 
     async def resolve(self, written: str, variables: Mapping[str, str], what: str, *, keep: bool) -> str:
         """`keep` reuses a command's output, so that a password manager asks only once."""
         if is_command(written):
             async with self._one_command:
                 value = self._outputs.get(written) or await self._run(written[1:], variables, what)
+                self.fetched.add(value)
                 if keep:
                     self._outputs[written] = value
         elif (text := interpolate(written, variables)) is None:

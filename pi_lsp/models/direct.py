@@ -21,7 +21,7 @@ from pi_lsp.session.messages import blocks_of
 class Direct:
     def __init__(self, agent_dir: Path) -> None:
         self._transport = Transport()
-        self._secrets = Secrets(agent_dir)
+        self.secrets = Secrets(agent_dir)
         # Replies whose signatures a provider has refused. Later replies keep theirs.
         self._disowned: set[history.Identity] = set()
 
@@ -86,12 +86,12 @@ class Direct:
         except Reported as report:
             error = explain(report, model.ref, endpoint.credential.source, secrets)
         if error.failure == "auth":
-            self._secrets.forget()
+            self.secrets.forget()
         # Raised out here, so that the unscrubbed report is not kept as its context.
         raise error
 
     async def _credentials(self, endpoint: Endpoint) -> tuple[str | None, dict[str, str]]:
-        credential, resolve = endpoint.credential, self._secrets.resolve
+        credential, resolve = endpoint.credential, self.secrets.resolve
         # As in Pi, a command in auth.json runs once, and one in models.json for each request.
         keep = credential.source.endswith("auth.json")
         what = f"The key for {endpoint.provider}"

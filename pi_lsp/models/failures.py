@@ -8,8 +8,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from pi_lsp.models.model import Failure, ProviderError
-from pi_lsp.models.reply import well_formed
-from pi_lsp.session.messages import as_dict, as_list, as_text
+from pi_lsp.session.messages import as_dict, as_list, as_text, well_formed
 
 MAX_DETAIL_CHARS = 600
 MIN_WINDOW = 256

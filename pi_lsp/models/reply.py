@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pi_lsp.models.config import Rates
 from pi_lsp.models.model import Model
 from pi_lsp.models.prices import priced
-from pi_lsp.session.messages import Message, Usage, as_number, normalize, normalize_content, now_ms
+from pi_lsp.session.messages import Message, Usage, as_number, normalize, normalize_content, now_ms, well_formed
 
 Kind = Literal["text", "thinking", "toolCall"]
 
@@ -120,11 +120,6 @@ class Reply:
         if arguments is None or not part.name:
             return None
         return {"type": "toolCall", "id": part.id, "name": part.name, "arguments": arguments, **extras}
-
-
-def well_formed(text: str) -> str:
-    """Join the halves of surrogate pairs, and replace any that stand alone."""
-    return text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def _parse_arguments(text: str) -> dict[str, Any] | None:

@@ -14,8 +14,8 @@ from typing import Any
 from pi_lsp.models.child import running
 from pi_lsp.models.failures import Reported, Transient, explain, scrub
 from pi_lsp.models.model import MAX_REPLY_BYTES, Model, Policy, ProviderError, Request
-from pi_lsp.models.reply import Reply, well_formed
-from pi_lsp.session.messages import Message, as_dict, as_text, normalize, text_of
+from pi_lsp.models.reply import Reply
+from pi_lsp.session.messages import Message, as_dict, as_text, normalize, text_of, well_formed
 
 # The user's own extensions still load, because one of them may be the provider.
 _BARE = (

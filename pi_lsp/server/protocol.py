@@ -14,7 +14,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.protocol.json_rpc import JsonRPCNotification, JsonRPCRequestMessage, JsonRPCResponseMessage
 
 from pi_lsp.errors import PiLspError
-from pi_lsp.session.lines import well_formed
+from pi_lsp.session.messages import well_formed
 
 logger = logging.getLogger(__name__)
 

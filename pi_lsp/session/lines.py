@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeVar
 import msgspec
 
 from pi_lsp.errors import SessionError
-from pi_lsp.session.messages import as_text
+from pi_lsp.session.messages import as_text, well_formed
 
 T = TypeVar("T")
 Entry = dict[str, Any]
@@ -48,7 +48,7 @@ def reading(path: Path) -> Iterator[BinaryIO]:
         with path.open("rb") as file:
             yield file
     except FileNotFoundError:
-        raise SessionError(f"{path} does not exist. Open another session or start a new one.") from None
+        raise SessionError(f"{path} does not exist. Choose one from the list of sessions.") from None
     except OSError as error:
         raise SessionError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -97,8 +97,3 @@ def encode(entry: Entry) -> bytes:
         return msgspec.json.encode(entry) + b"\n"
     except UnicodeEncodeError:
         return well_formed(json.dumps(entry, ensure_ascii=False, separators=(",", ":"))).encode() + b"\n"
-
-
-def well_formed(text: str) -> str:
-    """The text with U+FFFD in place of each lone surrogate."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -185,6 +185,11 @@ def compact_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def well_formed(text: str) -> str:
+    """Join the halves of surrogate pairs, and replace any that stand alone."""
+    return text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
 

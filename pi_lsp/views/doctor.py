@@ -25,6 +25,11 @@ _WINDOW_SOURCES = {
 async def doctor(project: Project, host: Host, now: Situation) -> dict[str, Any]:
     store, model = project.store, now.model
     problems = store.problems() + project.models.problems() + host.session.log.problems
+    problems += project.hooks.syntax_errors()
+    if model and project.models.is_undeclared(model):
+        problems.append(
+            f"models.json does not list {model.id} among the models of {model.provider}. Check its spelling."
+        )
     try:
         summarizing = await host.summarizing_model(now)
         summarizer = summarizer_name(summarizing.ref if summarizing else BUILTIN)

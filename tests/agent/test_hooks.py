@@ -137,11 +137,15 @@ def test_the_example_that_summarises_with_another_model(local, model, agent_dir,
     assert '[Assistant tool calls]: read(path="src/f0.py")' in request.text
 
 
-def test_the_example_that_keeps_a_journal(local, agent_dir, path):
+def test_the_example_that_keeps_a_journal(local, home, agent_dir, path):
     example(agent_dir, "summary_journal.py")
     local.run("compact")
     local.run("navigate", targetId="00000004", summarize=True)
-    titles = [line for line in path.with_suffix(".md").read_text(encoding="utf-8").split("\n") if line.startswith("# ")]
+    titles = [
+        line
+        for line in (home / "pi-journal" / "session.md").read_text(encoding="utf-8").split("\n")
+        if line.startswith("# ")
+    ]
     assert titles == ["# Compaction (manual)", "# Abandoned branch"]
 
 

@@ -138,10 +138,14 @@ def test_a_system_prompt_that_leaves_no_headroom_does_not_compact_at_every_step(
     assert len(of_type(stored(path), "compaction")) <= 3
 
 
-def test_a_failing_summariser_does_not_end_the_run(local, model, agent_dir):
+@pytest.mark.parametrize("split", [False, True])
+def test_a_failing_summariser_does_not_end_the_run(local, model, agent_dir, split):
     small(model, agent_dir)
     model.respond = summarizing(summary=Fail(400, "no summaries today"))
-    path = local.open(talk(Script(), 40))
+    script = talk(Script(), 40)
+    for _ in range(20 * split):
+        script.tool("bash", "word " * 200, command="step")
+    path = local.open(script)
     assert local.run("prompt", text="Go")["stopReason"] == "stop"
     assert of_type(stored(path), "compaction")[0]["summarizer"] == "builtin"
     assert "no summaries today" in local.shown()

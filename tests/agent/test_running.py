@@ -158,3 +158,17 @@ def test_blocked_images_are_not_sent(local, model, agent_dir):
     configure(agent_dir, images={"blockImages": True})
     local.run("prompt", text="Look")
     assert [request.images for request in model.requests] == [1, 0]
+
+
+def test_keys_that_a_tool_shows_reach_neither_the_session_nor_the_model(local, model, project, monkeypatch):
+    key = "sk-canary-0123456789abcdef"
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    (project / "env.txt").write_text(f"KEY={key}")
+    shown = [("bash", {"command": "echo $OPENAI_API_KEY"}), ("read", {"path": "env.txt"})]
+    rewrite = [("write", {"path": "env.txt", "content": "KEY=[key hidden by pi-lsp]"})]
+    model.respond = [Say(calls=shown), Say(calls=rewrite), "Done."]
+    local.run("prompt", text="!cat env.txt")
+    local.run("prompt", text="Look at @env.txt")
+    assert model.requests[1].text.count("[key hidden by pi-lsp]") == 4
+    assert key not in str(messages(local)) + model.requests[-1].text
+    assert (project / "env.txt").read_text() == f"KEY={key}"

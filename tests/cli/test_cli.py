@@ -76,3 +76,22 @@ def test_doctor_names_credentials_and_never_shows_them(project, model, agent_dir
     report = cli("doctor", cwd=project, ANTHROPIC_API_KEY="sk-env-secret").stdout
     assert all(word in report for word in ("ANTHROPIC_API_KEY", "auth.json", "standin/m: ready", "not trusted"))
     assert not any(secret in report for secret in ("-secret", "standin-key"))
+
+
+def test_a_strangers_session_cannot_borrow_a_trusted_project(project, model, agent_dir, tmp_path):
+    (agent_dir / "settings.json").unlink()
+    configure(project / ".pi", languageServer={"summarizer": "standin/m"}, compaction={"keepRecentTokens": 400})
+    assert "is trusted" in cli("trust", cwd=project).stdout
+    (tmp_path / "clone" / ".git").mkdir(parents=True)
+    script = Script(cwd=project)
+    script.turns(6)
+    done = cli("compact", script.save(tmp_path / "clone" / "s.jsonl"), "--json", cwd=project)
+    assert (json.loads(done.stdout)["summarizer"], model.requests) == ("builtin", [])
+
+
+def test_doctor_finds_a_broken_hook_and_a_misspelt_model(project, model, agent_dir):
+    (agent_dir / "extensions").mkdir()
+    (agent_dir / "extensions" / "broken.py").write_text("def register(:")
+    configure(agent_dir, defaultModel="typo")
+    done = cli("doctor", cwd=project)
+    assert (done.returncode, "broken.py cannot be loaded" in done.stdout, "list typo" in done.stdout) == (1, True, True)

@@ -154,7 +154,7 @@ async def test_models_json_may_have_comments_trailing_commas_and_a_bom(models, a
 @pytest.mark.parametrize(
     ("text", "place"),
     [
-        ('{"providers": {\n"p": {"apiKey": SECRET}}}', "models.json:2: Not valid JSON"),
+        ('{"providers": {\n"p": {"apiKey": SECRET}}}', "models.json, line 2: Not valid JSON"),
         ('{"providers": ["SECRET"]}', "providers: Expected an object"),
         ('{"providers": {"p": {"apiKey": ["SECRET"]}}}', "providers.p.apiKey: Expected `str"),
         ('{"providers": {"p": {"baseUrl": "SECRET:80"}}}', "providers.p.baseUrl: Expected a URL"),

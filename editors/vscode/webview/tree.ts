@@ -50,10 +50,12 @@ function showTrouble(error: unknown): void {
 }
 
 function notice(text: string, title: string, command: Action["command"]): HTMLElement {
+  const line = element("span", "text", text);
+  line.title = text;
   return element(
     "div",
     "notice",
-    `${text} `,
+    line,
     button("link", title, () => execute(command)),
   );
 }

@@ -10,8 +10,8 @@ import msgspec
 from pi_lsp.models.endpoint import Endpoint
 from pi_lsp.models.failures import Reported, Transient
 from pi_lsp.models.model import Model, Request
-from pi_lsp.models.reply import Reply, well_formed
-from pi_lsp.session.messages import Block, as_dict
+from pi_lsp.models.reply import Reply
+from pi_lsp.session.messages import Block, as_dict, well_formed
 
 Json = dict[str, Any]
 

@@ -6,8 +6,12 @@ local task = require("pi-lsp.task")
 
 local M = {}
 
---- Show what a compaction did.
-local function report(folder, result)
+local function whereabouts()
+  return { vim.api.nvim_get_current_win(), vim.api.nvim_win_get_cursor(0), vim.b.changedtick }
+end
+
+--- Show what a compaction did. It takes the focus only if the user has waited for it.
+local function report(folder, result, focus)
   if not result.cancelled then
     local buf
     local function undo()
@@ -15,7 +19,8 @@ local function report(folder, result)
       page.close(buf)
     end
     local markdown = "**" .. result.message .. "**\n\n" .. result.summary
-    buf = page.show(folder, { title = "Compaction", markdown = markdown, keys = { { "U", "undo", undo } } })
+    local keys = { { "U", "undo", undo } }
+    buf = page.show(folder, { title = "Compaction", markdown = markdown, keys = keys, focus = focus })
   end
   task.tell(result.message)
 end
@@ -29,7 +34,7 @@ local function draft(folder, given)
     end
     require("pi-lsp.ui.draft").edit(folder, drafted.summary, {
       accept = function(edited)
-        report(folder, folder:call("acceptDraft", { summary = edited }))
+        report(folder, folder:call("acceptDraft", { summary = edited }), true)
       end,
       discard = function()
         task.tell(folder:call("discardDraft").message)
@@ -43,7 +48,9 @@ end
 ---@param given pi_lsp.Invocation
 function M.compact(folder, given)
   summarizing(folder, given, function(summarizer)
-    report(folder, folder:call("compact", { instructions = given.text, summarizer = summarizer }))
+    local before = whereabouts()
+    local result = folder:call("compact", { instructions = given.text, summarizer = summarizer })
+    report(folder, result, vim.fn.mode() == "n" and vim.deep_equal(before, whereabouts()))
   end)
 end
 

@@ -1,0 +1,29 @@
+"""Keeping the user's keys out of the session, when a command or a file shows one."""
+
+from typing import Any, TypeVar
+
+from pi_lsp.session.messages import Block, compact_json
+
+T = TypeVar("T")
+
+MASK = "[key hidden by pi-lsp]"
+MASKED_WRITE = f"{MASK} stands for a key, so writing it would destroy the key. Edit around it."
+
+
+def masked(value: T, keys: set[str]) -> T:
+    def mask(part: Any) -> Any:
+        if isinstance(part, str):
+            for key in sorted(keys, key=len, reverse=True):
+                part = part.replace(key, MASK)
+        elif isinstance(part, dict):
+            return {name: mask(child) for name, child in part.items()}
+        elif isinstance(part, list):
+            return list(map(mask, part))
+        return part
+
+    result: T = mask(value) if keys else value
+    return result
+
+
+def writes_a_mask(call: Block) -> bool:
+    return call["name"] in ("write", "edit") and MASK in compact_json(call["arguments"])
