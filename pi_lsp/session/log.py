@@ -153,8 +153,11 @@ class Log:
         return notes
 
     def _read(self, file: BinaryIO, position: int) -> tuple[Entry, int]:
-        file.seek(self.index.offsets[position])
-        line = file.readline()
+        offsets = self.index.offsets
+        file.seek(offsets[position])
+        # One read of known length is far quicker than `readline` on a line that holds an image.
+        line = file.read(offsets[position + 1] - offsets[position]) if position + 1 < len(offsets) else file.readline()
+        line = line[: line.find(b"\n") + 1 or None]
         entry = decode_entry(line)
         version = self.index.header.version
         if entry is None and self.stamp == Stamp.of(os.fstat(file.fileno())):

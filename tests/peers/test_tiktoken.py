@@ -1,5 +1,8 @@
+import threading
+
 import pytest
 
+from pi_lsp.places import cache_dir
 from pi_lsp.tokens import vocabulary
 from pi_lsp.tokens.counters import estimate
 from tests.support.places import RIGS
@@ -38,3 +41,17 @@ def test_reopening_a_session_counts_nothing_again(local, monkeypatch):
     tokens = local.run("status")["contextTokens"]
     monkeypatch.delattr(vocabulary, "count")
     assert local.run("openSession", path=str(path))["contextTokens"] == tokens
+
+
+def test_the_vocabulary_is_fetched_once_into_the_cache_and_the_estimate_serves_meanwhile(local, monkeypatch):
+    content, arrived = vocabulary.vocabulary_path().read_bytes(), threading.Event()
+    monkeypatch.setattr("tiktoken.load.read_file", lambda url: arrived.wait(30) and content)
+    monkeypatch.delenv("TIKTOKEN_CACHE_DIR")
+    monkeypatch.delenv("PI_OFFLINE")
+    fetching = vocabulary.fetch_in_background()
+    assert local.run("status")["counter"] == "estimate"
+    arrived.set()
+    fetching.join()
+    assert local.run("status")["counter"] == "tiktoken"
+    assert vocabulary.vocabulary_path().is_relative_to(cache_dir())
+    assert vocabulary.fetch_in_background() is None
