@@ -2,12 +2,14 @@
 
 import asyncio
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pi_lsp.models.model import MAX_REPLY_BYTES
+
+T = TypeVar("T")
 
 
 @asynccontextmanager
@@ -25,7 +27,13 @@ async def running(command: str | list[str], cwd: Path, env: Mapping[str, str]) -
             _kill_tree(child.pid)
             # A descendant that got away may hold the pipes open.
             with suppress(TimeoutError):
-                await asyncio.wait_for(child.wait(), 2)
+                await within(2, child.wait())
+
+
+async def within(seconds: float | None, work: Awaitable[T]) -> T:
+    """In Python 3.11, `asyncio.wait_for` loses a cancellation that comes just as the work ends."""
+    async with asyncio.timeout(seconds):
+        return await work
 
 
 def _kill_tree(pid: int) -> None:

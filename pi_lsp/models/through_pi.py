@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pi_lsp.models.child import running
+from pi_lsp.models.child import running, within
 from pi_lsp.models.failures import Reported, Transient, explain, scrub
 from pi_lsp.models.model import MAX_REPLY_BYTES, Model, Policy, ProviderError, Request
 from pi_lsp.models.reply import Reply
@@ -87,7 +87,7 @@ async def _converse(
     complaints = asyncio.create_task(child.stderr.read())
     final, size, idle = None, 0, policy.idle_timeout or None
     try:
-        while line := await asyncio.wait_for(child.stdout.readline(), idle):
+        while line := await within(idle, child.stdout.readline()):
             if (size := size + len(line)) > MAX_REPLY_BYTES:
                 return f"it wrote more than {MAX_REPLY_BYTES >> 20} MiB"
             event = _event(line)
@@ -104,7 +104,7 @@ async def _converse(
             elif kind == "agent_end" and final:
                 # Left to run on, Pi might pay to compact a conversation that is about to be thrown away.
                 break
-        return final or (await asyncio.wait_for(complaints, idle)).decode(errors="replace")
+        return final or (await within(idle, complaints)).decode(errors="replace")
     finally:
         complaints.cancel()
 
