@@ -75,7 +75,7 @@ class Protocol(LanguageServerProtocol):
             self._refuse(msg_id, JsonRpcRequestCancelled.CODE, "The request was cancelled.")
             return
         try:
-            self._write({"jsonrpc": self.VERSION, "id": msg_id, "result": future.result()})
+            self._send_data({"jsonrpc": self.VERSION, "id": msg_id, "result": future.result()})
         except JsonRpcException as error:
             self._refuse(msg_id, error.code, error.message)
         except PiLspError as error:
@@ -84,14 +84,11 @@ class Protocol(LanguageServerProtocol):
             self._refuse(msg_id, types.ErrorCodes.InternalError, unexpected(error))
 
     def _refuse(self, msg_id: object, code: int, message: str) -> None:
-        self._write({"jsonrpc": self.VERSION, "id": msg_id, "error": {"code": code, "message": message}})
+        self._send_data({"jsonrpc": self.VERSION, "id": msg_id, "error": {"code": code, "message": message}})
 
     def _send_data(self, data: Any) -> None:
-        self._write(data)
-
-    def _write(self, message: Any) -> None:
         """pygls would log the whole body, and swallow a failure to serialise it."""
-        body = json.dumps(message, default=self._serialize_message).encode()
+        body = json.dumps(data, default=self._serialize_message).encode()
         if self.writer is not None:
             try:
                 self.writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
