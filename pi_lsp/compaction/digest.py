@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from pi_lsp.compaction.excerpts import ERROR_SIGN, both_ends, one_line, without_colours
+from pi_lsp.compaction.excerpts import ERROR_SIGN, both_ends, one_line, without_colours, without_folder
 from pi_lsp.compaction.exchanges import FILE_TOOLS, Action, Exchange, exchanges
 from pi_lsp.compaction.sections import prose_of
 from pi_lsp.session.messages import Message, blocks_of, compact_json, text_of
@@ -63,7 +63,7 @@ class Digest:
             yield (self._file_action(action) if action.path and action.tool in FILE_TOOLS else self._run(action, by))
 
     def _file_action(self, action: Action) -> str:
-        path = self._relative(action.path) if self._is_repeat(action.path) else action.path
+        path = without_folder(action.path, self._cwd) if self._is_repeat(action.path) else action.path
         head = self._note(f"[{action.tool} {path}]")
         if action.result is None:
             return f"{head} not run"
@@ -76,7 +76,7 @@ class Digest:
 
     def _run(self, action: Action, by: str) -> str:
         call = action.command or compact_json(action.arguments)
-        call = self._relative(call.removeprefix(f"cd {self._cwd} && "))
+        call = without_folder(call.removeprefix(f"cd {self._cwd} && "), self._cwd)
         head = self._note(f"[{by}{action.tool}] {both_ends(call, *_COMMAND_ENDS)}")
         outcome = "not run" if action.result is None else "FAILED" if action.failed else "ok"
         shown = f"{head}\n→ {outcome} {self._output(action)}".rstrip()
@@ -84,7 +84,7 @@ class Digest:
 
     def _output(self, action: Action) -> str:
         whole = action.output.strip()
-        text = self._relative(without_colours(both_ends(whole, _SCANNED_CHARS, _SCANNED_CHARS)))
+        text = without_folder(without_colours(both_ends(whole, _SCANNED_CHARS, _SCANNED_CHARS)), self._cwd)
         lines = [line for line in map(str.strip, text.split("\n")) if line]
         # The last line gives the verdict, so it is shown even if it has been seen before.
         fresh = [line for line in dict.fromkeys(lines[:-1]) if hash(line) not in self._texts] + lines[-1:]
@@ -118,9 +118,6 @@ class Digest:
         seen = hash(text) in self._texts
         self._texts.add(hash(text))
         return seen
-
-    def _relative(self, text: str) -> str:
-        return text.replace(f"{self._cwd}/", "") if len(self._cwd) > 8 else text
 
 
 def _strings(value: object) -> Iterator[str]:

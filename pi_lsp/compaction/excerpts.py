@@ -37,3 +37,8 @@ def sentences(text: str) -> list[str]:
 
 def without_colours(text: str) -> str:
     return _ESCAPES.sub("", text) if "\x1b" in text else text
+
+
+def without_folder(text: str, folder: str) -> str:
+    """Paths made relative to the folder. A short name is left, since it could be part of any other path."""
+    return text.replace(f"{folder}/", "") if len(folder) > 8 else text

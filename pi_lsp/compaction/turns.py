@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pi_lsp.compaction.excerpts import ERROR_SIGN, one_line, without_colours
+from pi_lsp.compaction.excerpts import ERROR_SIGN, one_line, without_colours, without_folder
 from pi_lsp.compaction.exchanges import Action, exchanges
 from pi_lsp.compaction.sections import prose_of
 from pi_lsp.compaction.user_words import own_words
@@ -99,7 +99,7 @@ class Work:
             if not action.failed:
                 turn.changed[action.path] = None
         elif action.command:
-            command = action.command.removeprefix(f"cd {self._cwd} && ").replace(f"{self._cwd}/", "")
+            command = without_folder(action.command.removeprefix(f"cd {self._cwd} && "), self._cwd)
             if "commit" in command:
                 self.commits += [f"- {id_} {one_line(title, 100)}" for id_, title in _COMMIT.findall(action.output)]
             # A look around, or a one-off script that worked, tells the next reader nothing.

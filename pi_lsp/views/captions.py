@@ -1,6 +1,6 @@
 """What an entry is called, in one line."""
 
-from pi_lsp.compaction.excerpts import one_line
+from pi_lsp.compaction.excerpts import one_line, without_folder
 from pi_lsp.compaction.user_words import own_words
 from pi_lsp.session.conversation import call_title
 from pi_lsp.session.kinds import Kind, only
@@ -71,4 +71,4 @@ def _caption(log: Log, position: int, message: Message) -> str:
 
 def _call_caption(log: Log, call: Block) -> str:
     title, cwd = call_title(call), log.index.header.cwd
-    return title.replace(f"cd {cwd} && ", "").replace(f"{cwd}/", "") if len(cwd) > 1 else title
+    return without_folder(title.replace(f"cd {cwd} && ", ""), cwd)

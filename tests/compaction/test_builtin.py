@@ -1,3 +1,5 @@
+import pytest
+
 from pi_lsp.compaction import sections as s
 from tests.support.sessions import Script
 
@@ -52,3 +54,11 @@ def test_it_builds_on_a_models_summary_and_follows_instructions(local):
     assert "Stripe" in found[s.DECISIONS]
     assert "port 8431" in found[s.CRITICAL]
     assert "- The webhook signature uses a rotating secret." in found[s.CRITICAL]
+
+
+@pytest.mark.parametrize("cwd", ["", "/app"])
+def test_a_short_or_missing_folder_name_does_not_mangle_paths(local, cwd):
+    script = Script(cwd)
+    script.user("Run the tests of the application.")
+    script.tool("bash", "1 passed", command="pytest src/app/test_a.py")
+    assert "`pytest src/app/test_a.py`: ok" in compact(local, script)[s.CRITICAL]
