@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint lint-editors test-peers bench soak
+.PHONY: demo test lint lint-editors test-peers bench soak types
 
 demo: .venv/.base
 	@$(BIN)/pi-lsp demo
@@ -14,6 +14,9 @@ lint: .venv/.test .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+types: .venv/.base
+	$(BIN)/python editors/protocol_types.py
 
 lint-editors: lint-vscode
 	cd editors/nvim && luacheck -q .

@@ -1,6 +1,6 @@
 """The public Python names, for hooks. See docs/hooks.md."""
 
-from pi_lsp.extensions.events import (
+from pi_lsp.hooks.events import (
     BeforeCompact,
     BeforeTree,
     BranchSummary,
@@ -11,7 +11,7 @@ from pi_lsp.extensions.events import (
     Context,
     Moved,
 )
-from pi_lsp.extensions.hooks import Registry
+from pi_lsp.hooks.loader import Registry
 from pi_lsp.session.conversation import convert_to_llm, serialize_conversation
 
 __all__ = [

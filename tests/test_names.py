@@ -5,6 +5,7 @@ import re
 
 import msgspec
 
+from editors.protocol_types import generated
 from pi_lsp import __version__
 from pi_lsp.commands import COMMANDS
 from tests.support.client import Client
@@ -31,6 +32,11 @@ def test_the_protocol_page_gives_every_command_and_its_argument():
         for name, command in COMMANDS.items()
     }
     assert {name: set(re.findall(r"\w+\??", argument)) for name, argument in rows} == declared
+
+
+def test_the_typescript_types_are_those_of_the_server():
+    stale = [path.name for path, wanted in generated().items() if path.read_text(encoding="utf-8") != wanted]
+    assert stale == [], "Run `make types`."
 
 
 def test_both_clients_call_every_command_and_no_other():

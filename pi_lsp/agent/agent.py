@@ -1,95 +1,107 @@
-"""Everything that a user can do to an open session."""
+"""An open session: its parts put together, and the operations that take turns on it."""
 
 from contextlib import suppress
 
-from pi_lsp.agent.choice import model_named
-from pi_lsp.agent.compactor import Compactor, Outcome, Proposal
-from pi_lsp.agent.host import Host
-from pi_lsp.agent.masking import masked
-from pi_lsp.agent.navigation import Move, navigate
-from pi_lsp.agent.run import Ending, Prompt, Run
-from pi_lsp.compaction.undo import draft_undo
-from pi_lsp.errors import Aborted, PiLspError, UsageError
-from pi_lsp.session.lines import Entry
-from pi_lsp.session.notes import message_entry, model_entry
+from pi_lsp.agent.calls import Calls
+from pi_lsp.agent.choice import ModelChoice
+from pi_lsp.agent.compactions import Compactions, StoredCompaction
+from pi_lsp.agent.drafts import Drafts
+from pi_lsp.agent.navigation import Move, Navigator
+from pi_lsp.agent.operations import Operations
+from pi_lsp.agent.prompts import Ending, Prompt
+from pi_lsp.agent.reader import Reader
+from pi_lsp.agent.replies import Replies
+from pi_lsp.agent.run import RunLoop
+from pi_lsp.agent.writer import Writer
+from pi_lsp.compaction.compactor import Compactor
+from pi_lsp.compaction.hook_context import HookContext
+from pi_lsp.compaction.ledger import Ledger
+from pi_lsp.compaction.session_hooks import SessionHooks
+from pi_lsp.compaction.summarizers import Summarizers
+from pi_lsp.engine.compact import Proposal
+from pi_lsp.errors import Aborted, PiLspError
+from pi_lsp.frontend import Frontend
+from pi_lsp.hooks.loader import Hooks
+from pi_lsp.models.client import Models
+from pi_lsp.session.choices import shown_leaf
+from pi_lsp.session.store import Session
+from pi_lsp.settings.store import SettingsStore
 from pi_lsp.tokens.totals import Totals
+from pi_lsp.tools.toolbox import Toolbox
+from pi_lsp.tools.workspace import Workspace
 
 
 class Agent:
-    def __init__(self, host: Host) -> None:
-        self.host = host
-        self.compactor = Compactor(host)
-        self.queue: list[Prompt] = []
-        self.totals = Totals()
-        self._draft: Proposal | None = None
+    """What commands act on. No part holds it: each is given only the parts that it uses."""
 
-    async def compact(self, instructions: str | None, summarizer: str | None) -> Outcome | None:
-        self.discard_draft()
-        return await self.host.exclusively("compacting", lambda: self.compactor.compact(instructions, summarizer))
+    def __init__(
+        self, session: Session, store: SettingsStore, models: Models, hooks: Hooks, frontend: Frontend
+    ) -> None:
+        def new_hook_context() -> HookContext:
+            return HookContext(store.project, session.path, reader.snapshot_for_work, self.summarizers, frontend)
+
+        ledger = Ledger()
+        self.session = session
+        self.totals = Totals()
+        self.toolbox = toolbox = Toolbox()
+        self.operations = Operations(frontend)
+        self._frontend = frontend
+        self._choice = ModelChoice(models, store, vouched=not session.exists)
+        self.reader = reader = Reader(session, store, self._choice, toolbox)
+        self.writer = writer = Writer(session, ledger, frontend)
+        self.summarizers = Summarizers(models, ledger, frontend)
+        self._compactor = Compactor(self.summarizers, SessionHooks(hooks, new_hook_context, ledger), ledger)
+        self._compactions = Compactions(reader, writer, self._compactor, frontend)
+        self.drafts = Drafts(self._compactions, self._compactor)
+        self._navigator = Navigator(reader, writer, self._compactor)
+        self._workspace = Workspace(store, frontend)
+        self._calls = Calls(reader, writer, toolbox, self._workspace, models)
+        replies = Replies(reader, writer, self._compactions, models, toolbox, frontend)
+        self._loop = RunLoop(reader, writer, replies, self._calls, self._compactions, self._workspace, models)
+        self.queue = self._loop.queue
+
+    @property
+    def leaf_id(self) -> str | None:
+        return self.session.log.id_at(shown_leaf(self.session.branch))
+
+    async def compact(self, instructions: str | None, summarizer: str | None) -> StoredCompaction | None:
+        """None if a hook cancels it."""
+        self.drafts.discard()
+        return await self.operations.exclusively(
+            "compacting", lambda: self._compactions.manual(instructions, summarizer)
+        )
 
     async def draft(self, instructions: str | None, summarizer: str | None) -> Proposal | None:
-        """Write a summary and hold it, for `accept_draft` or `discard_draft`."""
-        self.discard_draft()
-        propose = self.compactor.propose
-        self._draft = await self.host.exclusively("summarising", lambda: propose("manual", instructions, summarizer))
-        return self._draft
+        """Write a summary and hold it, to be accepted or discarded."""
+        return await self.operations.exclusively("summarising", lambda: self.drafts.write(instructions, summarizer))
 
-    async def accept_draft(self, edited: str | None) -> Outcome:
-        self.host.require_idle()
-        draft = self._draft
-        if draft is None:
-            raise UsageError("There is no draft summary to accept. Preview the compaction again.")
-        if edited is not None:
-            if not edited.strip():
-                raise UsageError("The summary is empty. Write one, or discard the draft.")
-            draft.summary.text = edited.replace("\r\n", "\n").strip()
-        outcome = await self.host.exclusively("compacting", lambda: self.compactor.commit(draft))
-        self._draft = None
-        return outcome
+    async def accept_draft(self, edited: str | None) -> StoredCompaction:
+        return await self.operations.exclusively("compacting", lambda: self.drafts.accept(edited))
 
-    def discard_draft(self) -> None:
-        if self._draft:
-            self.host.book_unused(self._draft.summary.summarizer, self._draft.summary.spent)
-        self._draft = None
+    async def reattach(self) -> StoredCompaction:
+        return await self.operations.exclusively("compacting", self._compactions.reattach)
 
-    async def reattach(self) -> Outcome:
-        async def append_again() -> Outcome:
-            proposal = await self.compactor.stranded()
-            if proposal is None:
-                raise UsageError("No compaction that fits this branch has been left on a side branch.")
-            return await self.compactor.commit(proposal)
-
-        return await self.host.exclusively("compacting", append_again)
-
-    def undo(self) -> None:
-        self.host.require_idle()
-        with self.host.session.writing() as draft:
-            draft_undo(self.host.session.context, draft)
-        self.compactor.background.discard()
-        self.host.frontend.emit("changed")
+    async def undo(self, entry_id: str | None) -> None:
+        await self.operations.exclusively("undoing", lambda: self._compactions.undo(entry_id))
 
     async def navigate(self, target_id: str, summarize: bool, instructions: str | None, summarizer: str | None) -> Move:
-        host = self.host
         try:
-            return await host.exclusively(
-                "moving in the tree",
-                lambda: navigate(
-                    host, target_id, wants_summary=summarize, instructions=instructions, summarizer=summarizer
-                ),
+            return await self.operations.exclusively(
+                "moving in the tree", lambda: self._navigator.move(target_id, summarize, instructions, summarizer)
             )
         except Aborted:
-            return Move(host.session.log.id_at(host.session.branch.leaf), cancelled=True)
+            return Move(self.leaf_id, cancelled=True)
 
     async def prompt(self, prompt: Prompt) -> Ending:
         """Queue the prompt, and return when the run that takes it in has ended."""
         self.queue.append(prompt)
-        self.host.frontend.emit("changed")
+        self._frontend.changed()
         try:
             while prompt.ending is None:
-                if self.host.activity:
-                    await self.host.idle()
+                if self.operations.activity:
+                    await self.operations.idle()
                 else:
-                    await self.host.exclusively("running", Run(self.host, self.compactor, self.queue).run)
+                    await self.operations.exclusively("running", self._loop.run)
         except Aborted:
             return Ending("aborted")
         finally:
@@ -98,37 +110,24 @@ class Agent:
         return prompt.ending
 
     async def run_command(self, command: str, *, exclude: bool) -> Ending:
-        """The user's own `!command`. It waits its turn, so it never lands between a call and its result."""
-
-        async def run() -> Ending:
-            self.host.frontend.emit("toolStart", callId="user", title=f"$ {command}")
-            message = await self.host.toolbox.run_user_command(command, exclude=exclude)
-            (entry_id,) = self.host.append(message_entry(masked(message, self.host.models.keys())))
-            self.host.frontend.emit("stored", entryId=entry_id)
-            return Ending("stop", message["output"])
-
+        """Run the user's own `!command`. It waits its turn, so it never lands between a call and its result."""
         try:
-            await self.host.await_turn()
-            return await self.host.exclusively("running a command", run)
+            await self.operations.await_turn()
+            message = await self.operations.exclusively(
+                "running a command", lambda: self._calls.run_for_user(command, exclude=exclude)
+            )
         except Aborted:
             return Ending("aborted")
+        return Ending("stop", message["output"])
 
     async def choose_model(self, ref: str) -> None:
-        model = await model_named(self.host.models, ref)
-        self.host.model_chosen = True
-        self.note(model_entry(model.provider, model.id))
-
-    def note(self, entry: Entry) -> None:
-        """Record a choice for the next request: now, or once the reply under way has been stored."""
-        if self.host.activity == "running":
-            self.host.deferred.append(entry)
-        else:
-            self.host.append(entry)
+        self.writer.append(await self._choice.choose(ref))
 
     async def close(self) -> None:
-        await self.host.abort()
-        if self.compactor.background.discard():
+        """End what is running, and what commands left running."""
+        await self.operations.abort()
+        if await self._compactor.background.discard():
             with suppress(PiLspError):
-                self.host.append()
-        self.host.toolbox.close()
-        self.host.tally.save()
+                self.writer.append()
+        self._workspace.shell.close()
+        self.reader.save_counts()

@@ -4,13 +4,15 @@ import html
 import os
 import re
 
-from pi_lsp.agent.frontend import Frontend
-from pi_lsp.agent.tools.approval import visible
-from pi_lsp.agent.tools.paths import is_foreign_share, resolve
-from pi_lsp.agent.tools.specs import ToolError
-from pi_lsp.agent.tools.toolbox import MAX_OUTPUT_BYTES, Toolbox
+from pi_lsp.errors import ToolError
+from pi_lsp.frontend import Frontend
 from pi_lsp.session.messages import Block, text_block
 from pi_lsp.settings.store import SettingsStore
+from pi_lsp.tools.approval import visible
+from pi_lsp.tools.paths import is_foreign_share, resolve
+from pi_lsp.tools.read import read
+from pi_lsp.tools.tool import MAX_OUTPUT_BYTES
+from pi_lsp.tools.workspace import Workspace
 
 MAX_ATTACHMENTS = 20
 
@@ -23,28 +25,19 @@ _MENTION = re.compile(
 _PUNCTUATION = ".,;:!?)]}'>"
 
 
-async def attachments(
-    text: str,
-    store: SettingsStore,
-    frontend: Frontend,
-    *,
-    toolbox: Toolbox | None = None,
-    max_bytes: int = 2 * MAX_OUTPUT_BYTES,
-) -> list[Block]:
-    """One block a file, with `max_bytes` of text among them all.
-
-    A prompt may be pasted from anywhere, so a mention needs the same approval as the agent's own read.
-    With the session's `toolbox`, its approvals apply and the files count as seen by the agent.
-    """
-    toolbox = toolbox or Toolbox(store, frontend)
-    names = _mentioned(text, store, frontend)
+async def attachments(text: str, workspace: Workspace, max_bytes: int = 2 * MAX_OUTPUT_BYTES) -> list[Block]:
+    """A block for each file that the text mentions, with `max_bytes` of text among them all."""
+    frontend = workspace.frontend
+    names = _mentioned(text, workspace.store, frontend)
     if len(names) > MAX_ATTACHMENTS:
         frontend.tell("warning", f"Only the first {MAX_ATTACHMENTS} of {len(names)} files were attached.")
         del names[MAX_ATTACHMENTS:]
     blocks = []
     for name in names:
         try:
-            block = await toolbox.read(name, max_bytes=min(MAX_OUTPUT_BYTES, max_bytes // len(names)))
+            # A prompt may be pasted from anywhere, so a mention needs the same approval as the agent's own read.
+            await workspace.approvals.path("read", name)
+            block = await read(workspace, name, min(MAX_OUTPUT_BYTES, max_bytes // len(names)))
         except (ToolError, OSError) as error:
             cause = str(error).split(". ")[0].removesuffix(".")  # What follows is advice to the model.
             frontend.tell("warning", visible(f"@{name} was not attached. {cause}."))

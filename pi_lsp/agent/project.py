@@ -5,11 +5,9 @@ from pathlib import Path
 
 from pi_lsp.agent.agent import Agent
 from pi_lsp.agent.choice import untrusted_source
-from pi_lsp.agent.frontend import Frontend
-from pi_lsp.agent.host import Host
-from pi_lsp.compaction.reach import Reach
 from pi_lsp.errors import UsageError
-from pi_lsp.extensions.hooks import Hooks
+from pi_lsp.frontend import Frontend
+from pi_lsp.hooks.loader import Hooks
 from pi_lsp.models.client import Models
 from pi_lsp.places import agent_dir
 from pi_lsp.session.branch import Branch
@@ -23,9 +21,12 @@ from pi_lsp.session.folders import (
 )
 from pi_lsp.session.store import Session
 from pi_lsp.settings.store import SettingsStore
+from pi_lsp.view.archive import Archive
 
 
 class Project:
+    """Opens, switches and closes the sessions of one folder."""
+
     def __init__(self, root: Path, frontend: Frontend, *, restricted: bool = False) -> None:
         self.store = SettingsStore(root, restricted=restricted)
         self.root = self.store.project
@@ -45,7 +46,7 @@ class Project:
     async def agent(self, *, fresh: bool = False) -> Agent:
         """The open session. With none, the most recent one, or a blank one if `fresh` or there is none."""
         agent = self.open_agent
-        if agent is None or not (fresh or agent.host.session.exists or agent.host.activity):
+        if agent is None or not (fresh or agent.session.exists or agent.operations.activity):
             async with self._switching:
                 if self.open_agent is agent:
                     latest = None if fresh else await asyncio.to_thread(latest_session, self.folder, self.root)
@@ -67,13 +68,13 @@ class Project:
         async with self._switching:
             self._require_idle()
             agent = await self._adopt(self._blank())
-            agent.host.append()
+            agent.writer.append()
             return agent
 
     async def fork(self, branch: Branch) -> Agent:
         async with self._switching:
             self._require_idle()
-            log, positions = branch.log, Reach(branch).with_ancestors()
+            log, positions = branch.log, Archive(branch).with_ancestors()
             origin = untrusted_source(log, self.store)
             return await self._adopt(
                 await asyncio.to_thread(fork_session, log, positions, self.folder, self.root, origin)
@@ -82,11 +83,11 @@ class Project:
     async def delete(self, path: Path) -> None:
         path = (self.root / path.expanduser()).resolve()
         async with self._switching:
-            if self.open_agent and self.open_agent.host.session.path == path:
+            if self.open_agent and self.open_agent.session.path == path:
                 self._require_idle()
                 await self._release()
             await asyncio.to_thread(delete_session, path)
-        self.frontend.emit("changed")
+        self.frontend.changed()
 
     async def close(self) -> None:
         await self._release()
@@ -96,33 +97,33 @@ class Project:
         """What the user should know about the configuration."""
         notices = self.store.problems() + self.models.problems()
         if self.store.trust_decision is None and (waiting := self.store.awaiting_trust()):
-            more = f" (and {len(waiting) - 1} more)" * (len(waiting) > 1)
+            more = f" (and {len(waiting) - 1} more)" if len(waiting) > 1 else ""
             notices.append(f"Ignoring this project's {waiting[0]}{more} until you run the trust command.")
         return notices
 
-    def current_host(self) -> Host:
-        """The open session's, or a blank one's. It opens no file, so a broken one cannot get in the way."""
-        return self.open_agent.host if self.open_agent else self._host(self._blank())
+    def current_agent(self) -> Agent:
+        """The open session, or a blank one. It opens no file, so a broken one cannot get in the way."""
+        return self.open_agent or self._agent_for(self._blank())
 
-    def _host(self, session: Session) -> Host:
-        return Host(session, self.store, self.models, self.hooks, self.frontend)
+    def _agent_for(self, session: Session) -> Agent:
+        return Agent(session, self.store, self.models, self.hooks, self.frontend)
 
     def _blank(self) -> Session:
         return Session.blank(self.folder, self.root)
 
     def _require_idle(self) -> None:
         if self.open_agent:
-            self.open_agent.host.require_idle()
+            self.open_agent.operations.require_idle()
 
     async def _adopt(self, session: Session) -> Agent:
         self._require_idle()
-        agent = Agent(self._host(session))
+        agent = self._agent_for(session)
         previous, self.open_agent = self.open_agent, agent
         if previous:
             await previous.close()
         if problems := session.log.problems:
             self.frontend.tell("warning", " ".join(problems[:3]))
-        self.frontend.emit("changed")
+        self.frontend.changed()
         return agent
 
     async def _release(self) -> None:

@@ -6,13 +6,15 @@ import tempfile
 from pathlib import Path
 
 from pi_lsp import cache
-from pi_lsp.agent.compactor import NothingToCompact
-from pi_lsp.agent.frontend import Frontend
 from pi_lsp.agent.project import Project
 from pi_lsp.cli.sample import write_sample
-from pi_lsp.cli.terminal import say, show_tree
-from pi_lsp.cli.verbs import call, show_compaction
-from pi_lsp.compaction.sections import prose_of
+from pi_lsp.cli.terminal import say, show_compaction, show_tree
+from pi_lsp.commands.compacting import Compact, compact
+from pi_lsp.commands.tree import Navigate, TreePage, navigate, tree
+from pi_lsp.engine.sections import prose_of
+from pi_lsp.engine.summarizer import BUILTIN
+from pi_lsp.errors import NothingToCompact
+from pi_lsp.frontend import Frontend
 from pi_lsp.session.lines import read_header, reading
 
 _ROWS = 16
@@ -42,21 +44,21 @@ async def run_demo(original: Path | None) -> None:
 
 async def _tour(project: Project, subject: str) -> None:
     _heading(f"1. The tree of {subject}")
-    show_tree(await call(project, "tree", limit=_ROWS))
+    show_tree(await tree(project, TreePage(limit=_ROWS)))
     _heading("2. A compaction, by the built-in summariser")
     try:
-        show_compaction(await call(project, "compact", summarizer="builtin"))
+        show_compaction(await compact(project, Compact(summarizer=BUILTIN)))
     except NothingToCompact as nothing:
         say(str(nothing))
-    requests = [row for row in (await call(project, "tree", filter="user"))["rows"] if row["active"]]
+    requests = [row for row in (await tree(project, TreePage("user"))).rows if row.active]
     if requests:
-        _heading(f"3. Going back to “{requests[-1]['text']}”, with a summary of the branch left")
-        move = await call(project, "navigate", targetId=requests[-1]["id"], summarize=True, summarizer="builtin")
-        if move["summaryEntryId"]:
-            log = (await project.agent()).host.session.log
-            say(prose_of(log.message(log.position(move["summaryEntryId"]))["summary"]))
+        _heading(f"3. Going back to “{requests[-1].text}”, with a summary of the branch left")
+        move = await navigate(project, Navigate(requests[-1].id, summarize=True, summarizer=BUILTIN))
+        if move.summary_entry_id:
+            log = (await project.agent()).session.log
+            say(prose_of(log.message(log.position(move.summary_entry_id))["summary"]))
         _heading("4. The tree now")
-        show_tree(await call(project, "tree", limit=_ROWS))
+        show_tree(await tree(project, TreePage(limit=_ROWS)))
 
 
 def _heading(text: str) -> None:

@@ -11,9 +11,9 @@ from typing import get_args
 
 from pi_lsp import __version__
 from pi_lsp.cli import verbs
+from pi_lsp.display.tree import Filter
+from pi_lsp.display.wording import printable
 from pi_lsp.errors import PiLspError
-from pi_lsp.views.tree import Filter
-from pi_lsp.views.wording import printable
 
 
 def run() -> int:
@@ -24,7 +24,9 @@ def run() -> int:
     try:
         return int(asyncio.run(options.verb(options)) or 0)
     except PiLspError as error:
-        cause = str(error).replace('summarizer "builtin"', "--summarizer builtin")
+        cause = str(error)
+        for name, value in error.retry.argument.items() if error.retry else ():
+            cause = cause.replace(f'{name} "{value}"', f"--{name} {value}")
         print(f"pi-lsp: {printable(cause)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

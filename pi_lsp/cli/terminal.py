@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
-from pi_lsp.agent.frontend import Frontend
-from pi_lsp.commands import Result
-from pi_lsp.views.pages import LEGEND, row_lead
-from pi_lsp.views.wording import printable
+from pi_lsp.display.compactions import Compacted, summarizer_name
+from pi_lsp.display.pages import LEGEND, row_lead
+from pi_lsp.display.tree import Rows
+from pi_lsp.display.wording import printable
+from pi_lsp.frontend import Frontend
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -53,22 +54,28 @@ def say(text: str = "", style: str | None = None) -> None:
         print(printable(text))
 
 
-def show_tree(tree: Result) -> None:
+def show_compaction(result: Compacted) -> None:
+    say(result.summary + "\n")
+    sizes = f"Before: {result.tokens_before:,} tokens. After: {result.tokens_after:,} tokens."
+    say(f"Compacted with {summarizer_name(result.summarizer)}. {sizes}", "bold green")
+
+
+def show_tree(tree: Rows) -> None:
     from rich.text import Text
 
-    console, rows = _console(), tree["rows"]
-    if tree["offset"]:
-        say(f"… {tree['offset']:,} earlier rows", "dim")
-    sizes = max((len(row["description"]) for row in rows), default=0)
+    console, rows = _console(), tree.rows
+    if tree.offset:
+        say(f"… {tree.offset:,} earlier rows", "dim")
+    sizes = max((len(row.description) for row in rows), default=0)
     lines = []
     for row in rows:
-        style = "red" if row["failed"] else _KIND_STYLES.get(row["kind"], "")
-        line = Text(row_lead(row) + row["text"], style if row["state"] == "context" else f"{style} dim")
-        tail = f" {row['description']:>{sizes}}  {printable(row['id'])}"
+        style = "red" if row.failed else _KIND_STYLES.get(row.kind, "")
+        line = Text(row_lead(row) + row.text, style if row.state == "context" else f"{style} dim")
+        tail = f" {row.description:>{sizes}}  {printable(row.id)}"
         line.truncate(max(console.width - len(tail), 20), overflow="ellipsis", pad=True)
         lines.append(Text.assemble(line, (tail, "dim")))
     console.print(Text("\n").join(lines), soft_wrap=True)
-    if later := max(tree["total"] - tree["offset"] - len(rows), 0):
+    if later := max(tree.total - tree.offset - len(rows), 0):
         say(f"… {later:,} later rows", "dim")
     say(LEGEND if rows else "No entries.", "dim")
 

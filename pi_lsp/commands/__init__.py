@@ -1,13 +1,12 @@
 """Every command, declared once, for the server and the command line alike."""
 
 from pi_lsp.commands import chat, compacting, sessions, setup, tree
-from pi_lsp.commands.registry import COMMANDS, PREFIX, Command, Result, execute
+from pi_lsp.commands.registry import COMMANDS, PREFIX, Command, execute
 
 __all__ = [
     "COMMANDS",
     "PREFIX",
     "Command",
-    "Result",
     "chat",
     "compacting",
     "execute",

@@ -6,19 +6,22 @@ import re
 import msgspec
 
 from pi_lsp.agent.project import Project
-from pi_lsp.agent.run import Ending, Mode, Prompt
-from pi_lsp.commands.compacting import Compact, compact
-from pi_lsp.commands.registry import Arguments, Limit, Result, Text, command
-from pi_lsp.errors import Aborted, UsageError
+from pi_lsp.agent.prompts import Mode, Prompt
+from pi_lsp.commands.registry import Arguments, Limit, Text, command
+from pi_lsp.commands.slash import run_slash_command
+from pi_lsp.display import transcript as transcripts
+from pi_lsp.display.answers import Answer
+from pi_lsp.display.shape import Said
+from pi_lsp.display.wording import fenced
+from pi_lsp.errors import UsageError
 from pi_lsp.session.messages import Block, text_block
-from pi_lsp.views import transcript as views
-from pi_lsp.views.wording import fenced
 
 _SHELL = re.compile(r"(!!?)\s*(\S.*)", re.DOTALL)
-_COMPACT = re.compile(r"/compact(?:\s+(.*))?", re.DOTALL)
 
 
 class Selection(Arguments):
+    """Lines of a file, counted from 1."""
+
     path: str
     start_line: int
     end_line: int
@@ -30,57 +33,46 @@ class Say(Arguments):
     text: str
     mode: Mode = "steer"
     selection: Selection | None = None
+    summarizer: Text | None = None
 
 
-class Transcript(Arguments):
+class TranscriptPage(Arguments):
     after: Text | None = None
     before: Text | None = None
     limit: Limit = 100
 
 
+class Stopped(Said):
+    aborted: bool
+
+
 @command("prompt", progress="Running")
-async def prompt(project: Project, args: Say) -> Result:
+async def prompt(project: Project, args: Say) -> Answer:
     typed = args.text.strip()
     if not typed:
         raise UsageError("The prompt is empty. Type what the agent should do.")
-    if asked := _COMPACT.fullmatch(typed):
-        try:
-            await (await project.agent()).host.await_turn()
-        except Aborted:
-            return _result(Ending("aborted"), stored=False)
-        result = await compact(project, Compact(instructions=asked[1])) or {}
-        ending = Ending("aborted" if result.get("cancelled") else "stop", result["message"])
-        return _result(ending, stored=True) | {"compaction": result}
+    if answer := await run_slash_command(project, typed, args.summarizer):
+        return answer
     agent = await project.agent(fresh=True)
     if shell := _SHELL.fullmatch(typed):
         ending = await agent.run_command(shell[2], exclude=shell[1] == "!!")
-        return _result(ending, stored=ending.stop_reason == "stop")
+        return Answer.of(ending.stop_reason, ending.text, stored=ending.stop_reason == "stop")
     queued = Prompt(args.text, args.mode, [_attachment(args.selection)] if args.selection else [])
-    return _result(await agent.prompt(queued), stored=queued.stored)
+    ending = await agent.prompt(queued)
+    return Answer.of(ending.stop_reason, ending.text, ending.error_message, stored=queued.stored)
 
 
 @command("abort")
-async def abort(project: Project, args: Arguments) -> Result:
-    aborted = project.open_agent is not None and await project.open_agent.host.abort()
-    return {"aborted": aborted, "message": "Aborted." if aborted else "Nothing is running."}
+async def abort(project: Project, args: Arguments) -> Stopped:
+    aborted = project.open_agent is not None and await project.open_agent.operations.abort()
+    return Stopped(aborted=aborted, message="Aborted." if aborted else "Nothing is running.")
 
 
 @command("transcript")
-async def transcript(project: Project, args: Transcript) -> Result:
-    host = (await project.agent()).host
-    await host.refresh()
-    page = await asyncio.to_thread(views.transcript, host.session.branch, args.after, args.before, args.limit)
-    return page | {"path": str(host.session.path) if host.session.exists else None}
-
-
-def _result(ending: Ending, *, stored: bool) -> Result:
-    return {
-        "stopReason": ending.stop_reason,
-        "text": ending.text,
-        "errorMessage": ending.error_message,
-        "stored": stored,
-        "message": ending.error_message or ending.text or f"The run ended: {ending.stop_reason}.",
-    }
+async def transcript(project: Project, args: TranscriptPage) -> transcripts.Transcript:
+    agent = await project.agent()
+    branch, traits_of = (await agent.reader.view()).branch, agent.toolbox.traits_of
+    return await asyncio.to_thread(transcripts.transcript, branch, traits_of, args.after, args.before, args.limit)
 
 
 def _attachment(selection: Selection) -> Block:

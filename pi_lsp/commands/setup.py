@@ -3,13 +3,14 @@
 from typing import Literal, get_args
 
 from pi_lsp.agent.project import Project
-from pi_lsp.commands.registry import Arguments, Result, Text, command
-from pi_lsp.commands.sessions import status_of
+from pi_lsp.commands.registry import Arguments, Text, command
+from pi_lsp.display.doctor import Diagnosis, doctor
+from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.status import Status, status, window_text
 from pi_lsp.errors import SettingsError
+from pi_lsp.models.model import Model
 from pi_lsp.places import agent_dir
-from pi_lsp.session.notes import thinking_entry
-from pi_lsp.views import doctor as views
-from pi_lsp.views.wording import short_count
+from pi_lsp.session.choices import thinking_entry
 
 Level = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
 
@@ -26,37 +27,48 @@ class Trust(Arguments):
     trusted: bool
 
 
+class ModelItem(Shape):
+    model: str
+    description: str
+
+
+class ModelList(Said):
+    models: list[ModelItem]
+    thinking_levels: list[Level]
+
+
+class FileToOpen(Said):
+    path: str
+
+
+class Trusted(Said):
+    trusted: bool
+
+
 @command("listModels")
-async def list_models(project: Project, args: Arguments) -> Result:
-    models = [
-        {
-            "model": model.ref,
-            "description": f"{'~' * (model.window_source == 'guess')}{short_count(model.context_window)} window"
-            + ", summaries only, through Pi" * (model.access == "pi"),
-        }
-        for model in await project.models.available()
-    ]
+async def list_models(project: Project, args: Arguments) -> ModelList:
+    models = [ModelItem(model.ref, _description(model)) for model in await project.models.available()]
     none = f"No model is set up. Set a key such as ANTHROPIC_API_KEY, or add a server to {agent_dir() / 'models.json'}."
-    message = ", ".join(model["model"] for model in models[:20]) or " ".join(project.models.problems()) or none
-    return {"models": models, "thinkingLevels": list(get_args(Level)), "message": message}
+    message = ", ".join(item.model for item in models[:20]) or " ".join(project.models.problems()) or none
+    return ModelList(models, list(get_args(Level)), message=message)
 
 
 @command("setModel")
-async def set_model(project: Project, args: ChooseModel) -> Result:
+async def set_model(project: Project, args: ChooseModel) -> Status:
     agent = await project.agent()
     await agent.choose_model(args.model)
-    return await status_of(agent, f"The model is now {args.model}.")
+    return await status(project, agent, f"The model is now {args.model}.")
 
 
 @command("setThinkingLevel")
-async def set_thinking_level(project: Project, args: ChooseThinking) -> Result:
+async def set_thinking_level(project: Project, args: ChooseThinking) -> Status:
     agent = await project.agent()
-    agent.note(thinking_entry(args.level))
-    return await status_of(agent, f"The thinking level is now {args.level}.")
+    agent.writer.append(thinking_entry(args.level))
+    return await status(project, agent, f"The thinking level is now {args.level}.")
 
 
 @command("projectSettings")
-async def project_settings(project: Project, args: Arguments) -> Result:
+async def project_settings(project: Project, args: Arguments) -> FileToOpen:
     path = project.store.project_path
     if not path.exists():
         try:
@@ -65,20 +77,21 @@ async def project_settings(project: Project, args: Arguments) -> Result:
                 file.write('{\n  "compaction": {}\n}\n')
         except OSError as error:
             raise SettingsError(f"Cannot create {path}: {error.strerror}.") from None
-    return {"path": str(path), "message": f"The project's settings are in {path}."}
+    return FileToOpen(str(path), message=f"The project's settings are in {path}.")
 
 
 @command("trust")
-async def trust(project: Project, args: Trust) -> Result:
+async def trust(project: Project, args: Trust) -> Trusted:
     project.store.set_trust(args.trusted)
-    project.frontend.emit("changed")
-    return {
-        "trusted": project.store.trusted,
-        "message": f"{project.root} is {'' if args.trusted else 'not '}trusted.",
-    }
+    project.frontend.changed()
+    return Trusted(project.store.trusted, message=f"{project.root} is {'' if args.trusted else 'not '}trusted.")
 
 
 @command("doctor")
-async def doctor(project: Project, args: Arguments) -> Result:
-    host = project.current_host()
-    return await views.doctor(project, host, await host.situation(probe=True))
+async def diagnose(project: Project, args: Arguments) -> Diagnosis:
+    return await doctor(project)
+
+
+def _description(model: Model) -> str:
+    window = f"{window_text(model.context_window, model.window_source)} window"
+    return f"{window}, {model.limitation}" if model.limitation else window

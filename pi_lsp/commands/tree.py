@@ -6,16 +6,18 @@ from weakref import WeakKeyDictionary
 from pi_lsp.agent.agent import Agent
 from pi_lsp.agent.project import Project
 from pi_lsp.commands.compacting import remind_of_pi
-from pi_lsp.commands.registry import Arguments, Limit, Offset, Result, Text, command
+from pi_lsp.commands.registry import Arguments, Limit, Offset, Text, command
+from pi_lsp.display.compactions import summarizer_name
+from pi_lsp.display.shape import Said
+from pi_lsp.display.transcript import EntryPage, entry_page
+from pi_lsp.display.tree import Filter, Rows, Tree
+from pi_lsp.session.lines import Entry
 from pi_lsp.session.notes import label_entry, pin_entry
-from pi_lsp.views.compactions import summarizer_name
-from pi_lsp.views.transcript import entry_page
-from pi_lsp.views.tree import Filter, Tree
 
 _trees: WeakKeyDictionary[Agent, Tree] = WeakKeyDictionary()
 
 
-class Page(Arguments):
+class TreePage(Arguments):
     filter: Filter = "default"
     query: str = ""
     offset: Offset | None = None
@@ -24,15 +26,15 @@ class Page(Arguments):
     around: Text | None = None
 
 
-class Entry(Arguments):
+class OneEntry(Arguments):
     entry_id: Text
 
 
-class Label(Entry):
+class Label(OneEntry):
     label: str | None = None
 
 
-class Pin(Entry):
+class Pin(OneEntry):
     pinned: bool = True
 
 
@@ -43,15 +45,22 @@ class Navigate(Arguments):
     summarizer: Text | None = None
 
 
-@command("tree")
-async def tree(project: Project, args: Page) -> Result:
-    agent = await project.agent()
-    meter = (await agent.host.unmeasured()).meter
+class Moved(Said, kw_only=True):
+    leaf_id: str | None
+    summary_entry_id: str | None
+    editor_text: str | None
+    cancelled: bool
 
-    def page() -> Result:
+
+@command("tree")
+async def tree(project: Project, args: TreePage) -> Rows:
+    agent = await project.agent()
+    now = await agent.reader.snapshot(measured=False)
+
+    def page() -> Rows:
         laid_out = _trees.get(agent)
-        if laid_out is None or laid_out.basis != (meter, len(meter.context.log)):
-            laid_out = _trees[agent] = Tree(meter)
+        if laid_out is None or laid_out.basis != (now.meter, len(now.view.log)):
+            laid_out = _trees[agent] = Tree(now.meter, now.traits_of)
         if args.steps_of:
             return laid_out.steps(args.steps_of, args.offset or 0, args.limit)
         if args.around:
@@ -62,43 +71,43 @@ async def tree(project: Project, args: Page) -> Result:
 
 
 @command("entry")
-async def entry(project: Project, args: Entry) -> Result:
-    host = (await project.agent()).host
-    await host.refresh()
-    return await asyncio.to_thread(entry_page, host.session.log, host.session.log.position(args.entry_id))
+async def entry(project: Project, args: OneEntry) -> EntryPage:
+    agent = await project.agent()
+    log = (await agent.reader.view()).log
+    return await asyncio.to_thread(entry_page, log, log.position(args.entry_id), agent.toolbox.traits_of)
 
 
 @command("label")
-async def label(project: Project, args: Label) -> Result:
+async def label(project: Project, args: Label) -> Said:
     text = " ".join((args.label or "").split())
     await _mark(project, args.entry_id, label_entry(args.entry_id, text))
-    return {"message": "Labelled the entry." if text else "Removed the label."}
+    return Said(message="Labelled the entry." if text else "Removed the label.")
 
 
 @command("pin")
-async def pin(project: Project, args: Pin) -> Result:
+async def pin(project: Project, args: Pin) -> Said:
     await _mark(project, args.entry_id, pin_entry(args.entry_id, args.pinned))
-    return {"message": "Pinned: every later summary will carry this entry." if args.pinned else "Unpinned the entry."}
+    return Said(message="Pinned: every later summary will carry this entry." if args.pinned else "Unpinned the entry.")
 
 
 @command("navigate", progress="Moving in the tree")
-async def navigate(project: Project, args: Navigate) -> Result:
+async def navigate(project: Project, args: Navigate) -> Moved:
     agent = await project.agent()
     move = await agent.navigate(args.target_id, args.summarize, args.instructions, args.summarizer)
     if not move.cancelled:
-        remind_of_pi(agent)
+        remind_of_pi(project, agent)
     summary = f", with a summary of the branch by {summarizer_name(move.summarizer)}" if move.summarizer else ""
-    return {
-        "leafId": move.leaf_id,
-        "summaryEntryId": move.summary_entry_id,
-        "editorText": move.editor_text,
-        "cancelled": move.cancelled,
-        "message": "The move was cancelled." if move.cancelled else f"Moved in the tree{summary}.",
-    }
+    return Moved(
+        leaf_id=move.leaf_id,
+        summary_entry_id=move.summary_entry_id,
+        editor_text=move.editor_text,
+        cancelled=move.cancelled,
+        message="The move was cancelled." if move.cancelled else f"Moved in the tree{summary}.",
+    )
 
 
-async def _mark(project: Project, entry_id: str, note: Result) -> None:
-    host = (await project.agent()).host
-    await host.refresh()
-    host.session.log.position(entry_id)
-    host.append(note)
+async def _mark(project: Project, entry_id: str, note: Entry) -> None:
+    """Append a note on an entry, which has to exist."""
+    agent = await project.agent()
+    (await agent.reader.view()).log.position(entry_id)
+    agent.writer.append(note)

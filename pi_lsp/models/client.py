@@ -1,46 +1,74 @@
 """The way in to this layer: look a model up, and stream a reply from it."""
 
-import asyncio
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from pi_lsp.errors import UsageError
 from pi_lsp.models import local_server
+from pi_lsp.models.backends import Backend, DirectBackend, PiBackend
 from pi_lsp.models.catalogue import Catalogue
 from pi_lsp.models.config import Rates
-from pi_lsp.models.credentials import interpolate
+from pi_lsp.models.directory import ProviderDirectory
 from pi_lsp.models.endpoint import Endpoint, overlay
 from pi_lsp.models.families import maker_of
 from pi_lsp.models.model import GUESSED_WINDOW, Model, Policy, ProviderError, Request, WindowSource
-from pi_lsp.models.providers import APIS, BUILT_IN
-from pi_lsp.models.registry import Registry, find_pi
+from pi_lsp.models.providers import BUILT_IN
 from pi_lsp.models.reply import Reply
-
-if TYPE_CHECKING:
-    from pi_lsp.models.direct import Direct
-
-__all__ = ["Models", "Policy"]
 
 _SHORTEST_KEY = 16
 _NO_REPORT = local_server.Report()
 
 
 class Models:
+    """Every model that can be named, and the back ends that reach them."""
+
     def __init__(self, agent_dir: Path) -> None:
         self._agent_dir = agent_dir
-        self._registry = Registry(agent_dir)
+        self._directory = ProviderDirectory(agent_dir)
         self._catalogue = Catalogue()
         self._reports: dict[tuple[object, ...], local_server.Report] = {}
         self._learnt: dict[tuple[object, ...], int] = {}
-        self._direct: Direct | None = None
+        self._direct = DirectBackend(agent_dir)
+        self._backends: list[Backend] = [self._direct, PiBackend(agent_dir)]
 
     async def get(self, provider: str, model_id: str, *, probe: bool = False) -> Model:
-        """Runs no command and sends nothing, except that `probe` may ask a local server about itself."""
-        endpoint = self._registry.refresh().endpoint(provider, model_id)
-        if probe and endpoint.local and self._registry.access(endpoint) == "direct":
+        """Describe a model. This runs and sends nothing, except that `probe` may ask a local server about itself."""
+        endpoint = self._directory.refresh().endpoint(provider, model_id)
+        if probe and endpoint.local and self._direct in self._backends_for(endpoint):
             await self._probe(endpoint)
         return await self._describe(endpoint)
+
+    async def named(self, ref: str) -> Model:
+        """The reachable model that the user named as provider/modelId. Raises UsageError."""
+        provider, _, model_id = ref.partition("/")
+        if not provider or not model_id:
+            raise UsageError(f"{ref!r} does not name a model. Write it as provider/modelId.")
+        return self.require_reachable(await self.get(provider, model_id, probe=True))
+
+    def require_reachable(self, model: Model | None) -> Model:
+        """The model, or a UsageError that says what stands in its way."""
+        if model is not None and model.reachable:
+            return model
+        if problems := self.problems():
+            raise UsageError(" ".join(problems))
+        if model is None:
+            raise UsageError(
+                "No model is chosen. Choose one, or set defaultProvider and defaultModel in "
+                f"{self._agent_dir / 'settings.json'}."
+            )
+        raise UsageError(
+            f"{model.ref} has no credentials here. Set its provider's API key variable, add it to "
+            f"{self._agent_dir / 'models.json'}, or choose another model."
+        )
+
+    def require_for_prompts(self, model: Model | None) -> Model:
+        model = self.require_reachable(model)
+        if model.limitation:
+            raise UsageError(
+                f"{model.ref} cannot take prompts ({model.limitation}). Prompts need an API key or a local server "
+                "that speaks the OpenAI, Anthropic or Gemini API. Choose such a model."
+            )
+        return model
 
     async def stream(
         self,
@@ -51,25 +79,14 @@ class Models:
         on_retry: Callable[[str], None] | None = None,
     ) -> None:
         """Fill `reply`, or raise a `ProviderError`. Before each `on_retry`, the reply is emptied."""
-        endpoint = self._registry.refresh().endpoint(model.provider, model.id)
-        access, on_retry = self._registry.access(endpoint), on_retry or (lambda text: None)
-        reply.api = endpoint.api
-        if access == "none":
-            raise ProviderError(self._registry.why_unreachable(endpoint), "auth")
-        if access == "pi" and request.tools:
-            raise ProviderError(_only_summaries(model), "refused")
-        # A subscription comes before a key, as in Pi, wherever it can serve.
-        pi = find_pi() if access == "pi" or (endpoint.credential.signed_in and not request.tools) else None
+        endpoint = self._directory.refresh().endpoint(model.provider, model.id)
+        backends = self._backends_for(endpoint)
+        if not backends:
+            raise ProviderError(self._directory.why_unreachable(endpoint), "auth")
+        backend = next((one for one in backends if one.claims(endpoint, request)), backends[0])
+        reply.api, reply.rates = endpoint.api, await self._rates(endpoint)
         try:
-            if pi:
-                from pi_lsp.models.through_pi import stream_through_pi
-
-                written = [endpoint.credential.key or "", *endpoint.headers.values()]
-                secrets = [interpolate(value, endpoint.credential.variables) or "" for value in written]
-                await stream_through_pi(pi, self._agent_dir, model, request, reply, policy, on_retry, secrets)
-            else:
-                reply.rates = await self._rates(endpoint)
-                await (await self._connect()).stream(endpoint, model, request, reply, policy, on_retry)
+            await backend.stream(endpoint, model, request, reply, policy, on_retry or (lambda text: None))
         except ProviderError as error:
             if error.window:
                 self.learn_window(model, error.window)
@@ -77,52 +94,58 @@ class Models:
 
     async def available(self) -> list[Model]:
         """The models that have access: those in models.json, then the catalogue's."""
-        registry, endpoints = self._registry.refresh(), []
-        for provider in registry.providers():
-            ids, whole = registry.declared_models(provider), registry.endpoint(provider, "")
-            if provider in BUILT_IN and registry.access(whole) != "none":
+        directory, endpoints = self._directory.refresh(), []
+        for provider in directory.providers():
+            ids, whole = directory.declared_models(provider), directory.endpoint(provider, "")
+            if provider in BUILT_IN and self._backends_for(whole):
                 listed = await self._catalogue.chat_models(whole.catalogue)
                 # The catalogue lists under Google what Vertex resells, too.
                 ids += [name for name in listed if provider != "google" or name.startswith("gem")]
-            endpoints += [registry.endpoint(provider, model_id) for model_id in dict.fromkeys(ids)]
-        return [await self._describe(endpoint) for endpoint in endpoints if registry.access(endpoint) != "none"]
+            endpoints += [directory.endpoint(provider, model_id) for model_id in dict.fromkeys(ids)]
+        return [await self._describe(endpoint) for endpoint in endpoints if self._backends_for(endpoint)]
 
     def find_provider(self, model_id: str) -> str | None:
         """The first provider in models.json to declare the model, else the model's maker."""
-        return self._registry.refresh().find_provider(model_id)
+        return self._directory.refresh().find_provider(model_id)
 
     def problems(self) -> list[str]:
-        return self._registry.refresh().problems()
+        return self._directory.refresh().problems()
 
     def credential_report(self) -> dict[str, str]:
         """For each provider that has a credential, where it comes from."""
-        return self._registry.refresh().credential_report()
+        return self._directory.refresh().credential_report()
 
     def learn_window(self, model: Model, window: int) -> None:
-        """It holds until the model's address or declared window changes, or its server reports a new one."""
-        self._learnt[_key(self._registry.refresh().endpoint(model.provider, model.id))] = window
+        """Use this window until the model's address or declared window changes, or its server reports a new one."""
+        self._learnt[_key(self._directory.refresh().endpoint(model.provider, model.id))] = window
 
     def keys(self) -> set[str]:
         """The keys to hide from tool output. Short ones are placeholders, such as "ollama"."""
-        keys = self._registry.refresh().keys() | (self._direct.secrets.fetched if self._direct else set())
+        keys = self._directory.refresh().keys() | {key for backend in self._backends for key in backend.fetched_keys()}
         return {key for key in keys if len(key) >= _SHORTEST_KEY}
 
     def is_undeclared(self, model: Model) -> bool:
         """Whether models.json lists its provider's models, and this is not among them."""
-        declared = self._registry.refresh().declared_models(model.provider)
+        declared = self._directory.refresh().declared_models(model.provider)
         return bool(declared) and model.provider not in BUILT_IN and model.id not in declared
 
     async def aclose(self) -> None:
-        if self._direct:
-            await self._direct.aclose()
+        for backend in self._backends:
+            await backend.aclose()
+
+    def _backends_for(self, endpoint: Endpoint) -> list[Backend]:
+        """Those that reach the endpoint, best first."""
+        return [backend for backend in self._backends if self._directory.usable and backend.reaches(endpoint)]
 
     async def _describe(self, endpoint: Endpoint) -> Model:
         settings, report = endpoint.settings, self._reports.get(_key(endpoint), _NO_REPORT)
         window, source = await self._window(endpoint, report)
+        backend = next(iter(self._backends_for(endpoint)), None)
         return Model(
             endpoint.provider,
             endpoint.id,
-            access=self._registry.access(endpoint),
+            backend=backend.name if backend else None,
+            limitation=backend.limitation if backend else "",
             known=endpoint.known,
             local=endpoint.local,
             context_window=window,
@@ -159,25 +182,10 @@ class Models:
         key = _key(endpoint)
         last = self._reports.get(key, _NO_REPORT)
         if last.stale:
-            report = self._reports[key] = await local_server.ask(endpoint, (await self._connect()).page, last)
+            report = self._reports[key] = await local_server.ask(endpoint, self._direct.page, last)
             if last.window and report.window != last.window:
                 self._learnt.pop(key, None)
-
-    async def _connect(self) -> "Direct":
-        if not self._direct:
-            # httpx is slow to import: not at start-up, and not on the event loop.
-            module = await asyncio.to_thread(import_module, "pi_lsp.models.direct")
-            self._direct = self._direct or module.Direct(self._agent_dir)
-        return self._direct
 
 
 def _key(endpoint: Endpoint) -> tuple[object, ...]:
     return endpoint.provider, endpoint.id, endpoint.base_url, endpoint.settings.context_window
-
-
-def _only_summaries(model: Model) -> str:
-    return (
-        f"{model.ref} can only be reached through Pi, which serves summaries here but not prompts. "
-        f"For prompts, choose a model that has an API key or is on a server in models.json, "
-        f"with one of these APIs: {', '.join(APIS)}."
-    )

@@ -5,22 +5,26 @@ from typing import Any, Literal
 
 from pi_lsp.errors import PiLspError
 from pi_lsp.session.messages import Message
+from pi_lsp.settings.schema import Settings
 
 GUESSED_WINDOW = 128_000
 # On the wire, where a streamed token takes up to 300 bytes.
 MAX_REPLY_BYTES = 64 << 20
 
-Access = Literal["direct", "pi", "none"]
 WindowSource = Literal["models.json", "server", "catalogue", "error", "guess"]
 Failure = Literal["overflow", "too_large", "auth", "transient", "refused"]
 
 
 @dataclass(frozen=True)
 class Model:
+    """A model as it can be used here and now."""
+
     provider: str
     id: str
-    # "direct": we speak its API and have credentials. "pi": only an installed Pi can reach it.
-    access: Access = "none"
+    # The name of the back end that reaches it, or None if none can.
+    backend: str | None = None
+    # Why it can write summaries but cannot take prompts. Empty if it can do both.
+    limitation: str = ""
     # Whether the provider is built in, in models.json or in auth.json.
     known: bool = False
     local: bool = False
@@ -35,6 +39,14 @@ class Model:
     @property
     def ref(self) -> str:
         return f"{self.provider}/{self.id}"
+
+    @property
+    def reachable(self) -> bool:
+        return self.backend is not None
+
+    @property
+    def takes_prompts(self) -> bool:
+        return self.reachable and not self.limitation
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,10 @@ class Request:
 
 
 class ProviderError(PiLspError):
+    """A request failed. `failure` says what might mend it."""
+
+    code = "provider"
+
     def __init__(self, message: str, failure: Failure, *, window: int | None = None) -> None:
         super().__init__(message)
         self.failure = failure
@@ -73,3 +89,13 @@ class Policy:
     max_delay: float = 60.0
     idle_timeout: float | None = 300.0
     proxy: str | None = None
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Policy":
+        return cls(
+            max_retries=settings.retry.max_retries if settings.retry.enabled else 0,
+            base_delay=settings.retry.base_delay_ms / 1000,
+            max_delay=settings.retry.max_agent_delay_ms / 1000,
+            idle_timeout=settings.http_idle_timeout_ms / 1000 or None,
+            proxy=settings.http_proxy,
+        )

@@ -11,14 +11,14 @@ from pi_lsp.models.model import Model
 from pi_lsp.models.prices import priced
 from pi_lsp.session.messages import Message, Usage, as_number, normalize, normalize_content, now_ms, well_formed
 
-Kind = Literal["text", "thinking", "toolCall"]
+PartType = Literal["text", "thinking", "toolCall"]
 
 SIGNATURE_FIELDS = {"text": "textSignature", "thinking": "thinkingSignature", "toolCall": "thoughtSignature"}
 
 
 @dataclass
 class Part:
-    kind: Kind
+    kind: PartType
     # Its text, or the JSON of a call's arguments.
     pieces: list[str] = field(default_factory=list)
     signature: str = ""
@@ -41,7 +41,7 @@ class Reply:
 
     def reset(self, taken_ids: Iterable[str] = ()) -> None:
         """Start again. `taken_ids` are those of earlier tool calls, since some servers repeat theirs."""
-        self._parts: dict[tuple[Kind, Hashable], Part] = {}
+        self._parts: dict[tuple[PartType, Hashable], Part] = {}
         self._taken_ids = set(taken_ids)
         self._timestamp = now_ms()
         self.response_id = ""
@@ -70,12 +70,12 @@ class Reply:
         }
         return normalize(message | ({"responseId": well_formed(self.response_id)} if self.response_id else {}))
 
-    def part(self, kind: Kind, key: Hashable = None) -> Part:
+    def part(self, kind: PartType, key: Hashable = None) -> Part:
         if (kind, key) not in self._parts:
             self._parts[kind, key] = Part(kind)
         return self._parts[kind, key]
 
-    def write(self, kind: Kind, key: Hashable, text: str) -> None:
+    def write(self, kind: PartType, key: Hashable, text: str) -> None:
         if not text:
             return
         part = self.part(kind, key)

@@ -3,11 +3,13 @@
 import asyncio
 from typing import Any
 
+import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
-from pi_lsp.commands import COMMANDS, PREFIX, Command, Result
+from pi_lsp.commands import COMMANDS, PREFIX, Command
+from pi_lsp.display.shape import Shape
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.server.folders import Folder, Folders
 from pi_lsp.server.plain_editor import PlainEditor
@@ -22,7 +24,10 @@ class Dispatcher:
         self._folders = folders
         self._detached: set[asyncio.Task[None]] = set()
 
-    async def __call__(self, params: types.ExecuteCommandParams) -> Result | None:
+    async def __call__(self, params: types.ExecuteCommandParams) -> Any:
+        return msgspec.to_builtins(await self._run(params))
+
+    async def _run(self, params: types.ExecuteCommandParams) -> Shape | None:
         command = COMMANDS.get(params.command.removeprefix(PREFIX)) if params.command.startswith(PREFIX) else None
         if command is None:
             raise JsonRpcInvalidParams(f"There is no command {params.command}. There are: {', '.join(COMMANDS)}.")
@@ -36,7 +41,7 @@ class Dispatcher:
             parsed = command.parse(argument) if given else None
         except UsageError as error:
             raise JsonRpcInvalidParams(str(error)) from None
-        await folder.look()
+        await folder.poll()
         if parsed is not None and detach is not True:
             with showing_progress(self._server, command.progress, params.work_done_token):
                 return await command.handler(folder.project, parsed)
@@ -57,8 +62,8 @@ class Dispatcher:
         except Exception as error:
             folder.editor.tell("error", unexpected(error))
 
-    async def _report(self, folder: Folder, command: Command, argument: dict[str, Any]) -> Result | None:
-        """A plain editor shows neither a command's result nor its error."""
+    async def _report(self, folder: Folder, command: Command, argument: dict[str, Any]) -> Shape | None:
+        """Run the command and show how it went, since a plain editor shows neither a result nor an error."""
         try:
             completed = argument or await self.plain.ask_for_input(folder, command)
             if completed is None:

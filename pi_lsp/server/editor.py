@@ -13,10 +13,11 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 from pygls.workspace import TextDocument
 
-from pi_lsp.agent.frontend import Frontend
+from pi_lsp.display.wording import printable
+from pi_lsp.events import RunEvent
+from pi_lsp.frontend import Frontend
 from pi_lsp.server.positions import range_of
 from pi_lsp.server.progress import report_progress
-from pi_lsp.views.wording import printable
 
 _MESSAGE_TYPES = {
     "info": types.MessageType.Info,
@@ -34,18 +35,30 @@ class ClientOptions(msgspec.Struct, rename="camel"):
     handles_save: bool = False
 
 
+class Question(msgspec.Struct):
+    """The request `pi-lsp/ask`."""
+
+    folder: str
+    question: str
+    choices: list[str]
+
+
 class Editor(Frontend):
+    """The editor, as one workspace folder sees it."""
+
     def __init__(self, server: LanguageServer, root: Path, options: ClientOptions) -> None:
         self._server = server
         self._folder = os.path.realpath(root)
         self._options = options
         self._change_pending = False
 
-    def emit(self, event: str, **fields: Any) -> None:
-        if event != "changed":
-            shown = {key: printable(value) if isinstance(value, str) else value for key, value in fields.items()}
-            self._server.protocol.notify("pi-lsp/event", {"folder": self._folder, "event": event, **shown})
-        elif not self._change_pending:
+    def emit(self, event: RunEvent) -> None:
+        fields = msgspec.to_builtins(event).items()
+        shown = {key: printable(value) if isinstance(value, str) else value for key, value in fields}
+        self._server.protocol.notify("pi-lsp/event", {"folder": self._folder, **shown})
+
+    def changed(self) -> None:
+        if not self._change_pending:
             self._change_pending = True
             asyncio.get_running_loop().call_later(_CHANGE_DELAY, self._announce_change)
 
@@ -57,9 +70,8 @@ class Editor(Frontend):
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         if self._options.handles_ask:
-            answer = await self.request(
-                "pi-lsp/ask", {"folder": self._folder, "question": question, "choices": choices}
-            )
+            asked = Question(self._folder, question, list(choices))
+            answer = await self.request("pi-lsp/ask", msgspec.to_builtins(asked))
         else:
             actions = [types.MessageActionItem(choice) for choice in choices]
             params = types.ShowMessageRequestParams(types.MessageType.Warning, question, actions)

@@ -8,7 +8,7 @@ from pathlib import Path
 from pygls.lsp.server import LanguageServer
 
 from pi_lsp.agent.project import Project
-from pi_lsp.compaction.undo import stranded_compaction
+from pi_lsp.engine.undo import stranded_compaction
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.server.editor import ClientOptions, Editor, path_of
 from pi_lsp.tokens import vocabulary
@@ -22,7 +22,7 @@ class Folder:
         self._changed = False
         self._told: set[str] = set()
 
-    async def look(self) -> None:
+    async def poll(self) -> None:
         """Take in what other programs have done, and tell the client."""
         project, agent = self.project, self.project.open_agent
         store = project.store
@@ -30,9 +30,9 @@ class Folder:
         log = None
         if agent:
             try:
-                await agent.host.refresh()
-                log = agent.host.session.log
-                if agent.host.session.shared and stranded_compaction(agent.host.session.context):
+                view = await agent.reader.view()
+                log = view.log
+                if agent.session.shared and stranded_compaction(view):
                     notices.append("Another program wrote past the last compaction. Compact again to re-attach it.")
             except PiLspError as error:
                 notices.append(str(error))
@@ -46,7 +46,7 @@ class Folder:
         seen = (store.current(), store.trusted, notices, log and log.stamp, listing, vocabulary.available())
         changed, self._seen = self._seen is not None and seen != self._seen, seen
         if changed:
-            self.editor.emit("changed")
+            self.editor.changed()
             self._changed = True
 
     def take_change(self) -> bool:

@@ -115,7 +115,7 @@ class Server(LanguageServer):
         while True:
             try:
                 for folder in list(self._folders.open.values()):
-                    await folder.look()
+                    await folder.poll()
                     if folder.take_change():
                         await self._dispatcher.plain.pages.refresh(folder)
                         for document in list(self.workspace.text_documents.values()):

@@ -6,13 +6,17 @@ from typing import Any, get_args
 import msgspec
 from pygls.lsp.server import LanguageServer
 
-from pi_lsp.commands import PREFIX, Command, Result, execute
-from pi_lsp.commands.setup import Level
-from pi_lsp.compaction.excerpts import one_line
+from pi_lsp.commands import PREFIX, Command
+from pi_lsp.commands.compacting import Drafted, Recalled
+from pi_lsp.commands.registry import Arguments
+from pi_lsp.commands.setup import FileToOpen, Level, list_models
+from pi_lsp.display.answers import Answer
+from pi_lsp.display.pages import hits_page
+from pi_lsp.display.shape import Said, Shape
+from pi_lsp.engine.excerpts import one_line
 from pi_lsp.errors import UsageError
 from pi_lsp.server.folders import Folder
 from pi_lsp.server.plain_pages import FOLLOWED, Pages
-from pi_lsp.views.pages import hits_page
 
 _MESSAGE_CHARS = 1000
 # Commands whose argument is a line of a page.
@@ -43,10 +47,10 @@ class PlainEditor:
             return None
         choices: dict[str, dict[str, Any]] = {}
         if name == "setModel":
-            listed = await execute(project, "listModels", {}) or {}
-            if not listed["models"]:
-                raise UsageError(listed["message"])
-            choices = {model["model"]: {"model": model["model"]} for model in listed["models"]}
+            listed = await list_models(project, Arguments())
+            if not listed.models:
+                raise UsageError(listed.message)
+            choices = {model.model: {"model": model.model} for model in listed.models}
         elif name == "setThinkingLevel":
             choices = {level: {"level": level} for level in get_args(Level)}
         elif name == "trust":
@@ -57,24 +61,24 @@ class PlainEditor:
         folder.editor.tell("info", f"Give {PREFIX}{name} an argument, such as {msgspec.json.encode(example).decode()}")
         return None
 
-    async def show(self, folder: Folder, command: Command, result: Result | None) -> None:
-        name = command.name
+    async def show(self, folder: Folder, command: Command, result: Shape | None) -> None:
+        """Show a result as a page or a message."""
+        name, message = command.name, result.message if isinstance(result, Said) else ""
         if name in FOLLOWED:
             await self.pages.show(folder, FOLLOWED[name])
         elif result is None:
             folder.editor.tell("info", "Nothing to compact.")
-        elif name == "projectSettings":
-            await self.pages.open(folder, Path(result["path"]), "")
-        elif name == "draftCompaction" and "summary" in result:
+        elif isinstance(result, FileToOpen):
+            await self.pages.open(folder, Path(result.path), "")
+        elif isinstance(result, Drafted) and not result.cancelled:
             advice = f"Edit it, then run {PREFIX}acceptDraft or {PREFIX}discardDraft."
-            await self.pages.show(folder, "draft", result["summary"] + "\n", advice)
-        elif name == "recall" and result["hits"]:
-            await self.pages.show(folder, name, hits_page(result["hits"]), result["message"])
-        elif "markdown" in result:
-            await self.pages.show(
-                folder, name.removesuffix("Compaction"), result["markdown"], result.get("message", "")
-            )
+            await self.pages.show(folder, "draft", result.summary + "\n", advice)
+        elif isinstance(result, Recalled) and result.hits:
+            await self.pages.show(folder, name, hits_page(result.hits), message)
+        elif markdown := getattr(result, "markdown", None):
+            await self.pages.show(folder, name.removesuffix("Compaction"), markdown, message)
         else:
-            handed_back = f" You had written: {result['editorText']}" if result.get("editorText") else ""
-            text = one_line(result["message"] + handed_back, _MESSAGE_CHARS)
-            folder.editor.tell("error" if result.get("errorMessage") else "info", text)
+            if editor_text := getattr(result, "editor_text", None):
+                message += f" You had written: {editor_text}"
+            failed = isinstance(result, Answer) and result.error_message
+            folder.editor.tell("error" if failed else "info", one_line(message, _MESSAGE_CHARS))

@@ -3,11 +3,11 @@
 import asyncio
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
 
 import xxhash
 from lsprotocol import types
@@ -15,13 +15,19 @@ from pygls.lsp.server import LanguageServer
 from pygls.workspace import TextDocument
 
 from pi_lsp import cache
-from pi_lsp.commands import PREFIX, Result, execute
+from pi_lsp.commands import PREFIX
+from pi_lsp.commands.chat import TranscriptPage, transcript
+from pi_lsp.commands.registry import Arguments
+from pi_lsp.commands.sessions import list_sessions, session_status
+from pi_lsp.commands.tree import TreePage, tree
+from pi_lsp.display.pages import ROW_END, row_actions, session_actions, sessions_page, transcript_page, tree_page
+from pi_lsp.display.sessions import SessionItem
+from pi_lsp.display.tree import Row
 from pi_lsp.errors import PiLspError
 from pi_lsp.places import replacing
 from pi_lsp.server.editor import Editor, path_of
 from pi_lsp.server.folders import Folder
 from pi_lsp.server.positions import lines_of
-from pi_lsp.views.pages import ROW_END, row_actions, session_actions, sessions_page, transcript_page, tree_page
 
 # The commands whose pages follow the session, and what each page is called.
 FOLLOWED = {"tree": "tree", "transcript": "transcript", "listSessions": "sessions"}
@@ -33,7 +39,7 @@ class Page:
     folder: Folder
     name: str
     # What each line stands for, by the id that ends it.
-    subjects: dict[str, dict[str, Any]] = field(default_factory=dict)
+    subjects: Mapping[str, Row | SessionItem] = field(default_factory=dict)
 
 
 class Pages:
@@ -80,7 +86,7 @@ class Pages:
         return [
             types.CodeAction(title, command=types.Command(title, command=PREFIX + name, arguments=[argument | routing]))
             for title, name, argument in (
-                row_actions(subject, found[2].strip()) if page.name == "tree" else session_actions(subject)
+                row_actions(subject, found[2].strip()) if isinstance(subject, Row) else session_actions(subject)
             )
         ]
 
@@ -95,7 +101,7 @@ class Pages:
             text = await _compose(page) if text is None else text
             # In the cache and under the session's key, so that it is private and goes when the session does.
             agent = folder.project.open_agent
-            key = agent.host.session.path if agent else folder.project.root
+            key = agent.session.path if agent else folder.project.root
             path = self._open_path(folder, page.name) or cache.path_of(f"{page.name}.md", str(key)).resolve()
             self._pages[path] = page
             if folder.editor.buffer(path) is None or not await _patch(folder.editor, path, text):
@@ -105,19 +111,19 @@ class Pages:
 
 
 async def _compose(page: Page) -> str:
-    async def ask(name: str, **argument: object) -> Result:
-        return await execute(page.folder.project, name, argument) or {}
-
+    """The text of a page that follows the session. It notes what each line stands for."""
+    project = page.folder.project
     if page.name == "transcript":
-        return transcript_page(await ask("transcript"))
-    status = await ask("status")
+        return transcript_page(await transcript(project, TranscriptPage()))
+    status = await session_status(project, Arguments())
     if page.name == "tree":
-        tree = await ask("tree", limit=_TREE_ROWS)
-        page.subjects = {row["id"]: row for row in tree["rows"]}
-        return tree_page(status, tree)
-    sessions = (await ask("listSessions"))["sessions"]
-    page.subjects = {xxhash.xxh32_hexdigest(os.fsencode(session["path"])): session for session in sessions}
-    return sessions_page(status, page.subjects)
+        rows = await tree(project, TreePage(limit=_TREE_ROWS))
+        page.subjects = {row.id: row for row in rows.rows}
+        return tree_page(status, rows)
+    sessions = (await list_sessions(project, Arguments())).sessions
+    by_key = {xxhash.xxh32_hexdigest(os.fsencode(session.path)): session for session in sessions}
+    page.subjects = by_key
+    return sessions_page(status, by_key)
 
 
 async def _patch(editor: Editor, path: Path, text: str) -> bool:

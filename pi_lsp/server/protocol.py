@@ -8,12 +8,13 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any, BinaryIO
 
+import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcRequestCancelled
 from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.protocol.json_rpc import JsonRPCNotification, JsonRPCRequestMessage, JsonRPCResponseMessage
 
-from pi_lsp.errors import PiLspError
+from pi_lsp.errors import ErrorData, PiLspError
 from pi_lsp.session.messages import well_formed
 
 logger = logging.getLogger(__name__)
@@ -79,12 +80,13 @@ class Protocol(LanguageServerProtocol):
         except JsonRpcException as error:
             self._refuse(msg_id, error.code, error.message)
         except PiLspError as error:
-            self._refuse(msg_id, types.LSPErrorCodes.RequestFailed, str(error))
+            self._refuse(msg_id, types.LSPErrorCodes.RequestFailed, str(error), ErrorData(error.code, error.retry))
         except Exception as error:
             self._refuse(msg_id, types.ErrorCodes.InternalError, unexpected(error))
 
-    def _refuse(self, msg_id: object, code: int, message: str) -> None:
-        self._send_data({"jsonrpc": self.VERSION, "id": msg_id, "error": {"code": code, "message": message}})
+    def _refuse(self, msg_id: object, code: int, message: str, data: ErrorData | None = None) -> None:
+        error = {"code": code, "message": message} | ({"data": msgspec.to_builtins(data)} if data else {})
+        self._send_data({"jsonrpc": self.VERSION, "id": msg_id, "error": error})
 
     def _send_data(self, data: Any) -> None:
         """pygls would log the whole body, and swallow a failure to serialise it."""

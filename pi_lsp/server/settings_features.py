@@ -16,7 +16,7 @@ from pi_lsp.server.positions import offset_of, range_of
 from pi_lsp.settings.store import SettingsStore
 
 if TYPE_CHECKING:
-    from pi_lsp.views.settings_help import HelpContext
+    from pi_lsp.display.settings_help import HelpContext
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -34,7 +34,7 @@ class SettingsFeatures:
 
     async def diagnose(self, uri: str) -> None:
         if found := await self._find(uri):
-            from pi_lsp.views.settings_help import diagnostics
+            from pi_lsp.display.settings_help import diagnostics
 
             document, context = found
             shown = [
@@ -52,7 +52,7 @@ class SettingsFeatures:
     async def complete(self, params: types.CompletionParams) -> list[types.CompletionItem] | None:
         if (found := await self._find(params.text_document.uri)) is None:
             return None
-        from pi_lsp.views.settings_help import completions
+        from pi_lsp.display.settings_help import completions
 
         document, context = found
         return [
@@ -69,7 +69,7 @@ class SettingsFeatures:
     async def hover(self, params: types.HoverParams) -> types.Hover | None:
         if (found := await self._find(params.text_document.uri)) is None:
             return None
-        from pi_lsp.views.settings_help import hover
+        from pi_lsp.display.settings_help import hover
 
         document, context = found
         if (shown := hover(document.source, offset_of(document, params.position), context)) is None:
@@ -80,7 +80,7 @@ class SettingsFeatures:
     async def _find(self, uri: str) -> "tuple[TextDocument, HelpContext] | None":
         if (path := _settings_path(uri)) is None:
             return None
-        from pi_lsp.views.settings_help import HelpContext
+        from pi_lsp.display.settings_help import HelpContext
 
         project = self._folders.holding(path).project
         is_global = path.resolve() == (agent_dir() / "settings.json").resolve()
@@ -89,7 +89,7 @@ class SettingsFeatures:
             store = SettingsStore(path.parent.parent, restricted=store.restricted)
         model = None
         with suppress(PiLspError):
-            model = (await project.current_host().situation()).model
+            model = (await project.current_agent().reader.snapshot(measured=False)).model
         windows = {m.ref: m.context_window for m in await project.models.available()}
         window = model.context_window if model and model.window_source != "guess" else None
         context = HelpContext(

@@ -1,1 +1,1 @@
-"""Pi's session files: the index, the tree and the context."""
+"""Pi's session files: the log, its tree, and the one way to append to it."""

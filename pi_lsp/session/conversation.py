@@ -1,4 +1,4 @@
-"""Session messages as a model takes them: plain roles, whole tool exchanges, or one text."""
+"""Session messages as a model takes them: plain roles, or one text."""
 
 from collections.abc import Iterable
 
@@ -7,11 +7,9 @@ from pi_lsp.session.messages import (
     Message,
     blocks_of,
     compact_json,
-    is_unfinished,
     normalize,
     text_block,
     text_of,
-    tool_result,
 )
 
 _SUMMARY_INTRODUCTIONS = {
@@ -64,37 +62,3 @@ def serialize_conversation(messages: Iterable[Message]) -> str:
 def describe_call(call: Block) -> str:
     arguments = ", ".join(f"{name}={compact_json(value)}" for name, value in call["arguments"].items())
     return f"{call['name']}({arguments})"
-
-
-def call_title(call: Block) -> str:
-    """The tool and its main argument, on one line."""
-    main = next((call["arguments"][key] for key in ("path", "command", "query") if key in call["arguments"]), None)
-    text = f"{call['name']} {main}" if isinstance(main, str) else describe_call(call)
-    return " ".join(text[:400].split())[:200]
-
-
-def request_messages(messages: Iterable[Message], *, images: bool) -> list[Message]:
-    """Plain messages in which each call is followed by exactly one result, whatever was stored."""
-    request: list[Message] = []
-    awaited: dict[str, int] = {}
-    for stored in messages:
-        message = as_plain(stored)
-        if message is None or is_unfinished(message):
-            continue
-        if not images and blocks_of(message, "image"):
-            message = {**message, "content": without_images(message["content"], "[Image not sent.]")}
-        if message["role"] == "toolResult":
-            if message["toolCallId"] in awaited:
-                request[awaited.pop(message["toolCallId"])] = message
-        elif message["content"]:
-            request.append(message)
-            if message["role"] == "assistant":
-                awaited = {}
-                for call in blocks_of(message, "toolCall"):
-                    awaited[call["id"]] = len(request)
-                    request.append(tool_result(call, [text_block("No result was recorded.")], failed=True))
-    return request
-
-
-def without_images(content: list[Block], placeholder: str) -> list[Block]:
-    return [text_block(placeholder) if block["type"] == "image" else block for block in content]

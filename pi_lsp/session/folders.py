@@ -50,7 +50,8 @@ def list_sessions(folder: Path, project: Path) -> list[Listed]:
             if listed is None or listed.stamp != stamp:
                 provable = stamp.settled
                 listed = _describe(path, stamp)
-                settled += [listed] * provable
+                if provable:
+                    settled.append(listed)
             else:
                 settled.append(listed)
             sessions.append(listed)
@@ -77,18 +78,18 @@ def latest_session(folder: Path, project: Path) -> Path | None:
 def fork_session(log: Log, positions: list[int], folder: Path, project: Path, origin: str = "") -> Session:
     """A new session that holds these entries, with their ids, parents, labels and pins."""
     fork = Session.blank(folder, project, {"parentSession": str(log.path)} | ({"origin": origin} if origin else {}))
-    with fork.writing() as draft:
+    with fork.writing() as batch:
         for position, entry in zip(positions, log.entries(positions), strict=True):
-            draft.parent_id = log.id_at(log.parent(position))
-            draft.add(entry, entry["id"])
+            batch.move_to(log.id_at(log.parent(position)))
+            batch.add(entry, entry["id"])
     # Labels and pins belong to the file, so some were set or cleared from other branches.
     labels, copied = labels_of(log), labels_of(fork.log)
-    wanted = {log.ids[at]: label for at, label in labels.items() if log.ids[at] in fork.log.by_id}
-    present = {fork.log.ids[at]: label for at, label in copied.items()}
-    pins = {log.ids[at] for at in pins_of(log) if log.ids[at] in fork.log.by_id}
+    wanted = {log.ids[position]: label for position, label in labels.items() if log.ids[position] in fork.log.by_id}
+    present = {fork.log.ids[position]: label for position, label in copied.items()}
+    pins = {log.ids[position] for position in pins_of(log) if log.ids[position] in fork.log.by_id}
     fork.append(
         *(label_entry(id_, wanted.get(id_)) for id_ in wanted | present if wanted.get(id_) != present.get(id_)),
-        *(pin_entry(id_, id_ in pins) for id_ in pins ^ {fork.log.ids[at] for at in pins_of(fork.log)}),
+        *(pin_entry(id_, id_ in pins) for id_ in pins ^ {fork.log.ids[position] for position in pins_of(fork.log)}),
     )
     return fork
 

@@ -10,7 +10,7 @@ import msgspec
 from xxhash import xxh3_64_intdigest
 
 from pi_lsp.errors import SessionError
-from pi_lsp.session.kinds import BY_CUSTOM_TYPE, BY_ROLE, BY_TYPE, Kind
+from pi_lsp.session.kinds import BY_CUSTOM_TYPE, BY_ROLE, BY_TYPE, EntryKind
 from pi_lsp.session.lines import MAX_LINE_BYTES, UNREADABLE, Header, decode, read_header
 
 ROOT = -1
@@ -154,11 +154,11 @@ def _add(index: Index, by_id: dict[str, int], lines: list[bytes], heads: list[_H
                 index.jump_parents.append(parent)
                 index.jumps.append(position)
         if head.type == "message":
-            kinds.append(BY_ROLE.get(head.message.role, Kind.UNKNOWN_MESSAGE) if head.message else Kind.OTHER)
+            kinds.append(BY_ROLE.get(head.message.role, EntryKind.UNKNOWN_MESSAGE) if head.message else EntryKind.OTHER)
         elif head.type == "custom":
-            kinds.append(BY_CUSTOM_TYPE.get(head.custom_type, Kind.OTHER))
+            kinds.append(BY_CUSTOM_TYPE.get(head.custom_type, EntryKind.OTHER))
         else:
-            kinds.append(BY_TYPE.get(head.type, Kind.OTHER))
+            kinds.append(BY_TYPE.get(head.type, EntryKind.OTHER))
         by_id[entry_id] = position
         ids.append(entry_id)
         index.offsets.append(offset)

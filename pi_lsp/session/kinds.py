@@ -5,9 +5,10 @@ from enum import IntEnum
 MOVE_TYPE = "pi-lsp.move"
 UNDO_TYPE = "pi-lsp.undo"
 PIN_TYPE = "pi-lsp.pin"
+MARKS_TYPE = "pi-lsp.marks"
 
 
-class Kind(IntEnum):
+class EntryKind(IntEnum):
     USER = 1
     ASSISTANT = 2
     TOOL_RESULT = 3
@@ -27,36 +28,43 @@ class Kind(IntEnum):
     UNDO = 17
     PIN = 18
     OTHER = 19
+    MARKS = 20
 
 
-BY_ROLE: dict[str | None, Kind] = {
-    "user": Kind.USER,
-    "assistant": Kind.ASSISTANT,
-    "toolResult": Kind.TOOL_RESULT,
-    "bashExecution": Kind.BASH,
-    "custom": Kind.CUSTOM_MESSAGE,
-    "hookMessage": Kind.CUSTOM_MESSAGE,
-    "system": Kind.SYSTEM,
+BY_ROLE: dict[str | None, EntryKind] = {
+    "user": EntryKind.USER,
+    "assistant": EntryKind.ASSISTANT,
+    "toolResult": EntryKind.TOOL_RESULT,
+    "bashExecution": EntryKind.BASH,
+    "custom": EntryKind.CUSTOM_MESSAGE,
+    "hookMessage": EntryKind.CUSTOM_MESSAGE,
+    "system": EntryKind.SYSTEM,
 }
 BY_TYPE = {
-    "custom_message": Kind.CUSTOM_MESSAGE,
-    "branch_summary": Kind.BRANCH_SUMMARY,
-    "compaction": Kind.COMPACTION,
-    "context_edit": Kind.EDIT,
-    "model_change": Kind.MODEL,
-    "thinking_level_change": Kind.THINKING,
-    "label": Kind.LABEL,
-    "session_info": Kind.NAME,
-    "usage": Kind.USAGE,
+    "custom_message": EntryKind.CUSTOM_MESSAGE,
+    "branch_summary": EntryKind.BRANCH_SUMMARY,
+    "compaction": EntryKind.COMPACTION,
+    "context_edit": EntryKind.EDIT,
+    "model_change": EntryKind.MODEL,
+    "thinking_level_change": EntryKind.THINKING,
+    "label": EntryKind.LABEL,
+    "session_info": EntryKind.NAME,
+    "usage": EntryKind.USAGE,
 }
-BY_CUSTOM_TYPE: dict[str | None, Kind] = {MOVE_TYPE: Kind.MOVE, UNDO_TYPE: Kind.UNDO, PIN_TYPE: Kind.PIN}
+BY_CUSTOM_TYPE: dict[str | None, EntryKind] = {
+    MOVE_TYPE: EntryKind.MOVE,
+    UNDO_TYPE: EntryKind.UNDO,
+    PIN_TYPE: EntryKind.PIN,
+    MARKS_TYPE: EntryKind.MARKS,
+}
 
 # Sets of kinds are bytes, like the index's column, so that searches run in C.
-TURN_STARTS = bytes([Kind.USER, Kind.BASH, Kind.CUSTOM_MESSAGE, Kind.BRANCH_SUMMARY])
-CUT_POINTS = TURN_STARTS + bytes([Kind.ASSISTANT])
-CONVERSATION = CUT_POINTS + bytes([Kind.TOOL_RESULT])
-MESSAGES = CONVERSATION + bytes([Kind.SYSTEM, Kind.UNKNOWN_MESSAGE])
+TURN_STARTS = bytes([EntryKind.USER, EntryKind.BASH, EntryKind.CUSTOM_MESSAGE, EntryKind.BRANCH_SUMMARY])
+CUT_POINTS = TURN_STARTS + bytes([EntryKind.ASSISTANT])
+CONVERSATION = CUT_POINTS + bytes([EntryKind.TOOL_RESULT])
+MESSAGES = CONVERSATION + bytes([EntryKind.SYSTEM, EntryKind.UNKNOWN_MESSAGE])
 
 
-def only(*kinds: Kind) -> bytes:
+def only(*kinds: EntryKind) -> bytes:
+    """The set of these kinds."""
     return bytes(kinds)

@@ -4,7 +4,7 @@ import os
 import time
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -13,8 +13,9 @@ import msgspec
 from pi_lsp import cache
 from pi_lsp.errors import SessionError, UsageError
 from pi_lsp.session.index import Index, extend_index, start_index, still_describes, version_1_id
-from pi_lsp.session.kinds import Kind
+from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.lines import Entry, decode_entry, reading
+from pi_lsp.session.marks import SUMMARY_TYPES, unpacked_edit, unpacked_summary
 from pi_lsp.session.messages import Message, as_text, normalize, normalize_content
 
 _CACHED_FROM_BYTES = 4 << 20
@@ -24,6 +25,8 @@ _SETTLED_NS = 2_000_000_000
 
 
 class Stamp(NamedTuple):
+    """What the file system says of a file, to tell that it has changed."""
+
     inode: int
     size: int
     modified: int
@@ -44,7 +47,10 @@ class _Cached(msgspec.Struct):
 
 
 class Log:
-    """A position is an entry's rank in the file. If the file is rewritten, a new Log replaces this one."""
+    """A session's entries by position, which is an entry's rank in the file.
+
+    If the file is rewritten, a new Log replaces this one.
+    """
 
     def __init__(self, path: Path, index: Index, stamp: Stamp | None = None) -> None:
         self.path = path
@@ -54,7 +60,7 @@ class Log:
         self.by_id = dict(zip(index.ids, range(len(index.ids)), strict=True))
         self._messages: dict[int, Message] = {}
         self._held_bytes = 0
-        self._notes: dict[Kind, tuple[int, list[tuple[int, Entry]]]] = {}
+        self._notes: dict[EntryKind, tuple[int, list[tuple[int, Entry]]]] = {}
 
     @classmethod
     def load(cls, path: Path) -> "Log":
@@ -85,6 +91,10 @@ class Log:
             self.stamp = now
             return True
 
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        """The bytes that the index describes."""
+        return reading(self.path)
+
     def __len__(self) -> int:
         return len(self.index.kinds)
 
@@ -94,18 +104,20 @@ class Log:
 
     @property
     def problems(self) -> list[str]:
-        torn = [f"line {self.index.lines_read + 1}: it is cut short, so it was skipped"] * self.index.torn
+        """The damaged lines, each as a sentence for the user."""
+        torn = [f"line {self.index.lines_read + 1}: it is cut short, so it was skipped"] if self.index.torn else []
         return [f"{self.path.name}, {problem}." for problem in self.index.problems + torn]
 
     def parent(self, position: int) -> int:
         jumps = self.index.jumps
-        at = bisect_left(jumps, position)
-        return self.index.jump_parents[at] if at < len(jumps) and jumps[at] == position else position - 1
+        jump = bisect_left(jumps, position)
+        return self.index.jump_parents[jump] if jump < len(jumps) and jumps[jump] == position else position - 1
 
     def id_at(self, position: int) -> str | None:
         return self.ids[position] if position >= 0 else None
 
     def position(self, entry_id: str) -> int:
+        """The position of an id that the user gave. Raises UsageError if there is none."""
         if entry_id not in self.by_id:
             raise UsageError(f"{self.path.name} has no entry {entry_id!r}. Take an id from the session tree.")
         return self.by_id[entry_id]
@@ -119,7 +131,7 @@ class Log:
         with ExitStack() as stack:
             file = None
             for position in positions:
-                file = file or stack.enter_context(reading(self.path))
+                file = file or stack.enter_context(self.open())
                 yield self._read(file, position)[0]
 
     def message(self, position: int) -> Message:
@@ -133,7 +145,7 @@ class Log:
             for position in positions:
                 message = self._messages.get(position)
                 if message is None:
-                    file = file or stack.enter_context(reading(self.path))
+                    file = file or stack.enter_context(self.open())
                     entry, size = self._read(file, position)
                     if self._held_bytes > _HELD_BYTES:
                         self._messages, self._held_bytes = {}, 0
@@ -141,7 +153,7 @@ class Log:
                     self._held_bytes += size
                 yield message
 
-    def notes(self, kind: Kind) -> list[tuple[int, Entry]]:
+    def notes(self, kind: EntryKind) -> list[tuple[int, Entry]]:
         """Every entry of a small, rare kind with its position, decoded once."""
         scanned, notes = self._notes.get(kind, (0, []))
         kinds, found = self.kinds, []
@@ -160,7 +172,7 @@ class Log:
         line = line[: line.find(b"\n") + 1 or None]
         entry = decode_entry(line)
         version = self.index.header.version
-        if entry is None and self.stamp == Stamp.of(os.fstat(file.fileno())):
+        if entry is None and self._is_unchanged(file):
             # Valid JSON that the index could skip over but nothing can hold, such as 1e999.
             entry = {"type": "message", "id": self.ids[position], "message": {"role": "unreadable"}}
         if entry is None or (version > 1 and entry.get("id") != self.ids[position]):
@@ -168,7 +180,20 @@ class Log:
             raise SessionError(f"{self.path} was rewritten while it was being read. Try again.")
         if version < 3:
             entry = self._upgraded(entry, position)
-        return entry, len(line)
+        return self._with_marks(entry, position), len(line)
+
+    def _is_unchanged(self, file: BinaryIO) -> bool:
+        return self.stamp == Stamp.of(os.fstat(file.fileno()))
+
+    def _with_marks(self, entry: Entry, position: int) -> Entry:
+        if entry.get("type") in SUMMARY_TYPES:
+            return unpacked_summary(entry)
+        if entry.get("type") == "context_edit" and "by" not in entry:
+            marks = self.notes(EntryKind.MARKS)
+            if earlier := bisect_left(marks, position, key=lambda note: note[0]):
+                marks_position, marks_entry = marks[earlier - 1]
+                return unpacked_edit(entry, marks_entry, position - marks_position - 1)
+        return entry
 
     def _upgraded(self, entry: Entry, position: int) -> Entry:
         if self.index.header.version == 1:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from pi_lsp.session.index import CHUNK_BYTES
-from pi_lsp.session.lines import reading
 from pi_lsp.session.log import Log
 from pi_lsp.session.messages import Message, text_of
 
@@ -37,7 +36,7 @@ def candidates(log: Log, terms: list[str], stop: int) -> Iterator[int]:
         yield from range(stop - 1, -1, -1)
         return
     last = stop
-    with reading(log.path) as file:
+    with log.open() as file:
         for offset in find_backwards(file, offsets[stop] if stop < len(log) else log.index.end, needles, fold=True):
             position = bisect_right(offsets, offset) - 1
             if 0 <= position < last:
@@ -55,11 +54,11 @@ def find_backwards(file: BinaryIO, end: int, needles: list[bytes], *, fold: bool
         chunk = chunk.lower() if fold else chunk
         found = []
         for needle in needles:
-            at = chunk.find(needle)
-            while at >= 0:
-                found.append(start + at)
-                line_end = chunk.find(b"\n", at)
-                at = chunk.find(needle, line_end) if line_end >= 0 else -1
+            offset = chunk.find(needle)
+            while offset >= 0:
+                found.append(start + offset)
+                line_end = chunk.find(b"\n", offset)
+                offset = chunk.find(needle, line_end) if line_end >= 0 else -1
         yield from sorted(found, reverse=True)
         end = start
 

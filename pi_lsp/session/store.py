@@ -1,30 +1,30 @@
 """A session file that is open: its leaf, and the only code that appends to it."""
 
 import os
-import secrets
 import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 
 from pi_lsp.errors import SessionError
+from pi_lsp.session.batch import Batch, timestamp
 from pi_lsp.session.branch import Branch
-from pi_lsp.session.context import Context
 from pi_lsp.session.index import ROOT, Index
-from pi_lsp.session.kinds import Kind
-from pi_lsp.session.lines import MAX_LINE_BYTES, VERSION, Entry, Header, encode
+from pi_lsp.session.kinds import EntryKind
+from pi_lsp.session.lines import VERSION, Entry, Header, encode
 from pi_lsp.session.log import Log, Stamp
 from pi_lsp.session.writing import append_bytes, create_file, locked, migrate
 
 
 class Session:
+    """Follows one file as it grows, and appends to it under a lock."""
+
     def __init__(self, log: Log, unwritten_header: Entry | None = None) -> None:
         self.log = log
         self.path = log.path
         self._unwritten_header = unwritten_header
-        self._context: Context | None = None
+        self._branch: Branch | None = None
         self._anchor: str | None = None
         self._anchored = False
         self._mutex = threading.RLock()
@@ -50,12 +50,14 @@ class Session:
 
     @property
     def stale(self) -> bool:
+        """Whether the file has changed since it was last read."""
         try:
             return self.exists and Stamp.of(self.path.stat()) != self.log.stamp
         except OSError:
             return True
 
     def refresh(self) -> None:
+        """Take in what other programs have written."""
         with self._mutex:
             known = len(self.log)
             self._catch_up()
@@ -66,21 +68,18 @@ class Session:
             self.log = Log.load(self.path)
 
     @property
-    def context(self) -> Context:
-        log, context = self.log, self._context
+    def branch(self) -> Branch:
+        """The active branch. It is the same object until the leaf moves."""
+        log, branch = self.log, self._branch
         leaf = len(log) - 1
         anchor = log.by_id.get(self._anchor or "", leaf)
         if anchor != leaf and anchor not in Branch(log, leaf):
             leaf = anchor
-        while leaf != ROOT and log.kinds[leaf] == Kind.MOVE:
+        while leaf != ROOT and log.kinds[leaf] == EntryKind.MOVE:
             leaf = log.parent(leaf)
-        if context is None or context.log is not log or context.branch.leaf != leaf:
-            context = self._context = Context(Branch(log, leaf))
-        return context
-
-    @property
-    def branch(self) -> Branch:
-        return self.context.branch
+        if branch is None or branch.log is not log or branch.leaf != leaf:
+            branch = self._branch = Branch(log, leaf)
+        return branch
 
     @contextmanager
     def anchored(self) -> Iterator[None]:
@@ -93,17 +92,17 @@ class Session:
 
     def append(self, *entries: Entry) -> list[str]:
         """Append a chain of entries at the true leaf, and return their ids."""
-        with self.writing() as draft:
-            return [draft.add(entry) for entry in entries]
+        with self.writing() as batch:
+            return [batch.add(entry) for entry in entries]
 
     @contextmanager
-    def writing(self) -> Iterator["Draft"]:
-        """Lock the file and read its tail. What the block drafts is written at its end, unless it raises."""
+    def writing(self) -> Iterator[Batch]:
+        """Lock the file and read its tail. What the block adds is written at its end, unless it raises."""
         with self._mutex, locked(self.path):
             self.refresh()
-            draft = Draft(self.log, self.log.id_at(self.branch.leaf))
-            yield draft
-            body = b"".join(draft.lines)
+            batch = Batch(self.log, self.log.id_at(self.branch.leaf))
+            yield batch
+            body = batch.encoded()
             try:
                 if self._unwritten_header is not None:
                     create_file(self.path, encode(self._unwritten_header) + body)
@@ -117,35 +116,4 @@ class Session:
             finally:
                 self._catch_up()
             if self._anchored:
-                self._anchor = draft.parent_id
-
-
-class Draft:
-    """Entries about to be appended. Each becomes the parent of the next."""
-
-    def __init__(self, log: Log, parent_id: str | None) -> None:
-        self.parent_id = parent_id
-        self.lines: list[bytes] = []
-        self._log = log
-        self._issued: set[str] = set()
-
-    def new_id(self) -> str:
-        while (entry_id := secrets.token_hex(4)) in self._log.by_id or entry_id in self._issued:
-            pass
-        self._issued.add(entry_id)
-        return entry_id
-
-    def add(self, entry: Entry, entry_id: str | None = None) -> str:
-        entry_id = entry_id or self.new_id()
-        links = {"id": entry_id, "parentId": self.parent_id}
-        line = encode({"type": entry["type"], **links, "timestamp": timestamp()} | entry | links)
-        if len(line) >= MAX_LINE_BYTES:
-            raise SessionError(f"The entry is over the {MAX_LINE_BYTES >> 20} MiB limit, and was not stored.")
-        self.lines.append(line)
-        self.parent_id = entry_id
-        return entry_id
-
-
-def timestamp(seconds: float | None = None) -> str:
-    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+                self._anchor = batch.parent_id

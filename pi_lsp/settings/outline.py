@@ -15,7 +15,7 @@ from tree_sitter import Language, Parser
 from pi_lsp.settings.files import MAX_JSON_DEPTH
 from pi_lsp.settings.schema import KeyPath
 
-Span = tuple[int, int]
+TextRange = tuple[int, int]
 
 _JSON = Language(tree_sitter_json.language())
 _SCALARS = ("string", "number", "true", "false", "null")
@@ -24,9 +24,9 @@ _SCALARS = ("string", "number", "true", "false", "null")
 @dataclass
 class Member:
     path: KeyPath
-    key_span: Span
+    key_span: TextRange
     # None while there is no value. Of an object or an array, only the opening bracket.
-    value_span: Span | None = None
+    value_span: TextRange | None = None
     # An object or an array is given empty.
     value: object = None
 
@@ -76,7 +76,7 @@ def outline(text: str) -> Outline:
     return result
 
 
-def _tokens(text: str) -> Iterator[tuple[str, Span]]:
+def _tokens(text: str) -> Iterator[tuple[str, TextRange]]:
     # One byte a character makes byte offsets character offsets. Values are taken from the text itself.
     source = re.sub(r"[^\t\n\r -~]", "?", text).encode()
     cursor = Parser(_JSON).parse(source).walk()
@@ -90,7 +90,7 @@ def _tokens(text: str) -> Iterator[tuple[str, Span]]:
                 return
 
 
-def _scalar(text: str, span: Span) -> object:
+def _scalar(text: str, span: TextRange) -> object:
     source = text[slice(*span)]
     try:
         return json.loads(source, parse_int=float)

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Annotated, Any, get_args
 
 from pi_lsp.settings.budgets import Budgets
-from pi_lsp.settings.kinds import (
+from pi_lsp.settings.value_types import (
     COUNT,
     NAME,
     PATH,
@@ -15,7 +15,7 @@ from pi_lsp.settings.kinds import (
     SUMMARIZER,
     SWITCH,
     TIMEOUT,
-    Kind,
+    ValueType,
     one_of,
 )
 
@@ -43,7 +43,7 @@ class Scope(Enum):
 
 @dataclass(frozen=True)
 class About:
-    kind: Kind
+    kind: ValueType
     description: str
     scope: Scope = Scope.ANY
 

@@ -73,6 +73,8 @@ def valid_values(members: Iterable[tuple[KeyPath, object]]) -> tuple[Values, lis
 
 def _members(section: JsonObject, path: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
     for key, value in section.items():
-        yield from [((*path, key), value)] * (2 if key in section.repeated else 1)
+        yield (*path, key), value
+        if key in section.repeated:
+            yield (*path, key), value
         if isinstance(value, JsonObject) and is_section((*path, key)):
             yield from _members(value, (*path, key))

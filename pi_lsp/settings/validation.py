@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from pi_lsp.settings.kinds import SECTION, is_model_ref
 from pi_lsp.settings.schema import DECLARED, MODEL_OVERRIDES, KeyPath, Scope, declared_as, keys_under
+from pi_lsp.settings.value_types import SECTION, is_model_ref
 
 # Here most keys that we do not know are Pi's or an add-on's, so only a very near miss is a slip.
 _SHARED_SECTIONS = ((), ("retry",), ("images",))

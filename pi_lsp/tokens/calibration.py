@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from pi_lsp.session.branch import Branch, edited
-from pi_lsp.session.kinds import MESSAGES, Kind, only
+from pi_lsp.session.branch import Branch
+from pi_lsp.session.kinds import MESSAGES, EntryKind, only
 from pi_lsp.session.messages import Message, is_unfinished
+from pi_lsp.view.edits import edited
 
 Count = Callable[[Message], int]
 
@@ -14,7 +15,7 @@ _SAMPLE_ENTRIES = 400
 # Little evidence moves the scale only part of the way from 1.
 _PRIOR_TOKENS = 100
 _PLAUSIBLE = (0.4, 3.5)
-_BREAKS = only(Kind.COMPACTION, Kind.EDIT, Kind.SYSTEM)
+_BREAKS = only(EntryKind.COMPACTION, EntryKind.EDIT, EntryKind.SYSTEM)
 _FIRST_REQUEST_ENTRIES = 40
 
 
@@ -46,7 +47,7 @@ def overhead_of(branch: Branch, count: Count, scale: float) -> int | None:
     for position, message in edited(branch.log, branch.positions(MESSAGES + _BREAKS, stop=stop), {}):
         if is_billed(message):
             return max(prompt_tokens(message) - round(counted * scale), 0)
-        if branch.log.kinds[position] in (Kind.COMPACTION, Kind.EDIT):
+        if branch.log.kinds[position] in (EntryKind.COMPACTION, EntryKind.EDIT):
             break
         if message["role"] != "system" and not is_unfinished(message):
             counted += count(message)

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
-from pi_lsp.session.context import Context
-from pi_lsp.session.kinds import MESSAGES, Kind, only
+from pi_lsp.session.kinds import MESSAGES, EntryKind, only
 from pi_lsp.session.messages import Message, is_unfinished, normalize, text_block
 from pi_lsp.tokens.calibration import is_billed, overhead_of, scale_of
-from pi_lsp.tokens.counters import estimate, pi_tokens
-from pi_lsp.tokens.tally import Tally
+from pi_lsp.tokens.counters import TextCounter, estimate, message_tokens, pi_tokens
+from pi_lsp.view.view import View
 
 Method = Literal["tiktoken", "estimate", "pi"]
 
@@ -20,19 +19,24 @@ _SAMPLE_ENTRIES = 2000
 
 
 class Meter:
-    """`own_prompt` is the system prompt and tools that our agent would send with this context."""
+    """Measures a view and its parts, in the tokens that the provider bills.
 
-    def __init__(self, context: Context, tally: Tally, method: Method, window: int, own_prompt: str = "") -> None:
+    `own_prompt` is the system prompt and tools that would be sent with it. `count` is what `method` names.
+    """
+
+    def __init__(
+        self, view: View, window: int, own_prompt: str = "", method: Method = "estimate", count: TextCounter = estimate
+    ) -> None:
         self._window = window
-        self.context = context
+        self.view = view
         self.method = method
-        self._tally = tally
+        self._count_text = count
         self._own_prompt = own_prompt
 
     def quick(self) -> "Meter":
         """A meter for many entries at once, where tiktoken would keep the user waiting."""
         method: Method = "pi" if self.method == "pi" else "estimate"
-        return Meter(self.context, self._tally, method, self._window, self._own_prompt)
+        return Meter(self.view, self._window, self._own_prompt, method)
 
     @cached_property
     def total(self) -> int:
@@ -40,14 +44,14 @@ class Meter:
         if self.billed is None:
             return self.counted
         position, tokens = self.billed
-        return tokens + self.sum(self.context.branch.positions(MESSAGES, position + 1))
+        return tokens + self.sum(self.view.branch.positions(MESSAGES, position + 1))
 
     @cached_property
     def billed(self) -> tuple[int, int] | None:
         """The newest reply whose usage still describes the context: its position and its tokens."""
-        branch, log = self.context.branch, self.context.log
-        for position in branch.backwards(only(Kind.ASSISTANT, Kind.COMPACTION, Kind.EDIT)):
-            if log.kinds[position] != Kind.ASSISTANT:
+        branch, log = self.view.branch, self.view.log
+        for position in branch.backwards(only(EntryKind.ASSISTANT, EntryKind.COMPACTION, EntryKind.EDIT)):
+            if log.kinds[position] != EntryKind.ASSISTANT:
                 break
             if is_billed(message := log.message(position)):
                 return position, message["usage"]["totalTokens"]
@@ -55,18 +59,20 @@ class Meter:
 
     @cached_property
     def counted(self) -> int:
-        kinds = self.context.log.kinds
-        return self.overhead + self.sum([at for at in self.context.positions if kinds[at] != Kind.SYSTEM])
+        kinds = self.view.log.kinds
+        return self.overhead + self.sum(
+            [position for position in self.view.positions if kinds[position] != EntryKind.SYSTEM]
+        )
 
     @cached_property
     def overhead(self) -> int:
         """The system prompt and the tools."""
-        context = self.context
-        state = context.system_state()
+        view = self.view
+        state = view.system_state()
         stored = self.message(normalize(state)) if state else 0
         if self.method == "pi":
             return stored
-        first_request = overhead_of(context.branch, self._count, self.scale)
+        first_request = overhead_of(view.branch, self._count, self.scale)
         own = self.text(self._own_prompt)
         # A prompt that would fill this window and is far from ours belonged to some other set-up.
         if first_request is not None and first_request < max(self._window * 0.4, own / self.scale * 1.6):
@@ -75,11 +81,13 @@ class Meter:
 
     @cached_property
     def scale(self) -> float:
-        return 1.0 if self.method == "pi" else scale_of(self.context.branch, self._count)
+        """Billed tokens per counted token."""
+        return 1.0 if self.method == "pi" else scale_of(self.view.branch, self._count)
 
     def sum(self, positions: Sequence[int]) -> int:
+        """The size of these entries as the model sees them."""
         sample = positions if self.method == "pi" else sampled(positions)
-        return sum(map(self.message, self.context.messages(sample))) * len(positions) // (len(sample) or 1)
+        return sum(map(self.message, self.view.messages(sample))) * len(positions) // (len(sample) or 1)
 
     def message(self, message: Message) -> int:
         if self.method == "pi":
@@ -89,17 +97,19 @@ class Meter:
         return round(counted * self.scale) if counted else 0
 
     def text(self, text: str) -> int:
+        """The size of a message that holds this text."""
         return self.message({"role": "user", "content": [text_block(text)]}) if text else 0
 
     def fragment(self, text: str) -> int:
-        """Part of a larger text, so with no framing of its own."""
-        return round((self._tally.text(text) if self.method == "tiktoken" else estimate(text)) * self.scale)
+        """The size of part of a larger text, which has no framing of its own."""
+        return round(self._count_text(text) * self.scale)
 
     def _count(self, message: Message) -> int:
-        return self._tally.message(message, exact=self.method == "tiktoken")
+        return message_tokens(message, self._count_text)
 
 
 def sampled(positions: Sequence[int]) -> Sequence[int]:
+    """All the positions, or a fixed sample if they are more than any window holds."""
     if len(positions) <= _MAX_COUNTED_ENTRIES:
         return positions
     return sorted(random.Random(0).sample(positions, _SAMPLE_ENTRIES))

@@ -1,11 +1,13 @@
 """What a whole session has cost, on every branch, summaries included."""
 
 from pi_lsp.session.branch import positions_in
-from pi_lsp.session.kinds import Kind, only
+from pi_lsp.session.kinds import EntryKind, only
 from pi_lsp.session.log import Log
 from pi_lsp.session.messages import Usage, as_dict, normalize_usage, sum_usage
 
-_SPENDERS = only(Kind.ASSISTANT, Kind.TOOL_RESULT, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.USAGE)
+_SPENDERS = only(
+    EntryKind.ASSISTANT, EntryKind.TOOL_RESULT, EntryKind.COMPACTION, EntryKind.BRANCH_SUMMARY, EntryKind.USAGE
+)
 
 
 class Totals:

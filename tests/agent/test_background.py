@@ -39,7 +39,7 @@ def summary_tokens(model):
 
 
 def finished(local, model):
-    eventually(local.project.open_agent.compactor.background._job.task.done)
+    eventually(local.project.open_agent._compactor.background._job.task.done)
     return summary_tokens(model)
 
 

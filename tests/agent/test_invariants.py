@@ -9,6 +9,7 @@ import pytest
 from pi_lsp.errors import UsageError
 from pi_lsp.session.messages import text_of
 from pi_lsp.session.store import Session
+from pi_lsp.view.view import View
 from tests.support.client import eventually
 from tests.support.local import agent_requests, summarizing
 from tests.support.sessions import append_as_pi, random_tree, stored
@@ -92,5 +93,5 @@ def test_any_sequence_keeps_the_invariants(local, model, agent_dir, seed):
         assert walk.path.read_bytes().startswith(before), "a byte of a version 3 file changed"
         fresh = Session.open(walk.path)
         assert fresh.log.problems == []
-        assert local.run("context")["entryIds"] == [fresh.log.ids[at] for at in fresh.context.positions]
+        assert local.run("context")["entryIds"] == [fresh.log.ids[at] for at in View(fresh.branch).positions]
         assert (model.refused, local.run("status")["activity"]) == ([], None)

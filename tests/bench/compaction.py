@@ -72,8 +72,8 @@ def _summary_requests(contender, entries, real):
     """All that the summariser is sent. Both cut where Pi would, or where the real compaction did."""
     with private_home() as (project, _):
         meter = meter_of(write(project / "s.jsonl", project, entries), "pi")
-        start = real and meter.context.log.position(real["firstKeptEntryId"])
-        keep = meter.sum([at for at in meter.context.kept if at >= start]) if real else 20_000
+        start = real and meter.view.log.position(real["firstKeptEntryId"])
+        keep = meter.sum([at for at in meter.view.kept if at >= start]) if real else 20_000
     settings = {"compaction": {"keepRecentTokens": keep}, "languageServer": {"matchPi": True}}
     with private_home(**settings) as (project, agent_dir), StandIn([SUMMARY], window=1_000_000) as model:
         model.install(agent_dir)

@@ -13,7 +13,7 @@ IMAGE = {"type": "image", "data": "aGk=", "mimeType": "image/png"}
 
 
 @dataclass
-class Situation:
+class Snapshot:
     build: object
     window: int = 64_000
     declared: int | None = None
@@ -62,20 +62,18 @@ def rate_limit_once():
 
 def situations():
     return {
-        "A span larger than the window": Situation(lambda script: talk(script, 200)),
-        "One result larger than the window": Situation(huge_result),
-        "Images past a byte limit": Situation(
-            images, refuse=lambda r: Fail(413, "Too large") if r.images > 2 else None
-        ),
-        "An 8k model with default settings": Situation(lambda script: talk(script, 10), window=8192),
-        "A smaller window than declared": Situation(lambda script: talk(script, 50), window=20_000, declared=200_000),
-        "Chinese text": Situation(lambda script: talk(script, 60, "解析器依次读取每个标记"), window=40_000),
-        "Thousands of paths": Situation(paths),
-        "An orphan result and an unanswered call": Situation(orphans),
-        "Usage from before a compaction": Situation(stale_usage),
-        "A rate limit that mentions tokens": Situation(lambda script: talk(script, 3), refuse=rate_limit_once()),
-        "A summariser that fails": Situation(lambda script: talk(script, 70), summary=Fail(400)),
-        "A summariser that returns nothing": Situation(lambda script: talk(script, 70), summary=""),
+        "A span larger than the window": Snapshot(lambda script: talk(script, 200)),
+        "One result larger than the window": Snapshot(huge_result),
+        "Images past a byte limit": Snapshot(images, refuse=lambda r: Fail(413, "Too large") if r.images > 2 else None),
+        "An 8k model with default settings": Snapshot(lambda script: talk(script, 10), window=8192),
+        "A smaller window than declared": Snapshot(lambda script: talk(script, 50), window=20_000, declared=200_000),
+        "Chinese text": Snapshot(lambda script: talk(script, 60, "解析器依次读取每个标记"), window=40_000),
+        "Thousands of paths": Snapshot(paths),
+        "An orphan result and an unanswered call": Snapshot(orphans),
+        "Usage from before a compaction": Snapshot(stale_usage),
+        "A rate limit that mentions tokens": Snapshot(lambda script: talk(script, 3), refuse=rate_limit_once()),
+        "A summariser that fails": Snapshot(lambda script: talk(script, 70), summary=Fail(400)),
+        "A summariser that returns nothing": Snapshot(lambda script: talk(script, 70), summary=""),
     }
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from pi_lsp.models import credentials, registry
+from pi_lsp.models import credentials, directory
 from tests.models.asking import READ, ask, declare, failure, store
 from tests.support.standin import Fail
 
@@ -21,12 +21,12 @@ def provider(standin):
 
 @pytest.fixture
 def pi_installed(monkeypatch):
-    monkeypatch.setattr(registry, "_which_pi", lambda *key: sys.executable)
+    monkeypatch.setattr(directory, "_which_pi", lambda *key: sys.executable)
 
 
 @pytest.fixture(autouse=True)
 def no_pi(monkeypatch):
-    monkeypatch.setattr(registry, "_which_pi", lambda *key: None)
+    monkeypatch.setattr(directory, "_which_pi", lambda *key: None)
 
 
 def python(code):
@@ -57,7 +57,7 @@ async def test_a_keyless_endpoint_has_access(models, standin, agent_dir, provide
 async def test_a_command_runs_only_for_a_request_and_again_after_a_refusal(models, standin, agent_dir):
     runs = agent_dir / "runs"
     store(agent_dir, standin={"type": "api_key", "key": python("open('runs', 'a').write('x'); print('fresh')")})
-    assert (await models.get("standin", "m", probe=True)).access == "direct"
+    assert (await models.get("standin", "m", probe=True)).backend == "direct"
     assert models.credential_report()["standin"] == "a command in auth.json" and not runs.exists()
     standin.respond = ["OK", Fail(401), "OK"]
     await ask(models)
@@ -109,7 +109,7 @@ async def test_a_sign_in_is_left_to_pi(models, agent_dir, request):
     store(agent_dir, anthropic=SIGN_IN)
     assert "not on PATH" in str(await failure(models, ref="anthropic/claude-opus-4-5"))
     request.getfixturevalue("pi_installed")
-    assert [(await models.get(name, "m")).access for name in ("anthropic", "openai")] == ["pi", "none"]
+    assert [(await models.get(name, "m")).backend for name in ("anthropic", "openai")] == ["pi", None]
     assert models.credential_report()["anthropic"] == "a sign-in in auth.json, through Pi"
     error = await failure(models, ref="anthropic/claude-opus-4-5", tools=[READ])
     assert error.failure == "refused" and "summaries here but not prompts" in str(error)
@@ -137,12 +137,12 @@ async def test_beside_a_sign_in_a_key_serves_only_what_pi_cannot(models, standin
 )
 async def test_some_credentials_are_for_pi_alone(models, pi_installed, monkeypatch, name, variable, value):
     monkeypatch.setenv(variable, value)
-    assert (await models.get(name, "m")).access == "pi"
+    assert (await models.get(name, "m")).backend == "pi"
 
 
 async def test_an_api_we_do_not_speak_goes_to_pi(models, agent_dir, provider, pi_installed):
     declare(agent_dir, standin={**provider, "api": "mistral-conversations"})
-    assert (await models.get("standin", "m")).access == "pi"
+    assert (await models.get("standin", "m")).backend == "pi"
 
 
 async def test_models_json_may_have_comments_trailing_commas_and_a_bom(models, agent_dir, provider):
@@ -165,7 +165,7 @@ async def test_models_json_may_have_comments_trailing_commas_and_a_bom(models, a
 )
 async def test_a_broken_models_json_gives_nothing_access(models, agent_dir, monkeypatch, text, place):
     monkeypatch.setenv("OPENAI_API_KEY", "key")
-    assert (await models.get("openai", "gpt-4o")).access == "direct"
+    assert (await models.get("openai", "gpt-4o")).backend == "direct"
     (agent_dir / "models.json").write_text(text)
     (problem,) = models.problems()
     assert place in problem and "SECRET" not in problem

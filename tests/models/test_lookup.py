@@ -29,7 +29,7 @@ async def test_a_common_provider_works_from_its_key_alone(models, monkeypatch):
     assert "ANTHROPIC_API_KEY" in str(await failure(models, ref="anthropic/claude-opus-4-5"))
     monkeypatch.setenv("ANTHROPIC_API_KEY", "secret")
     model = await models.get("anthropic", "claude-opus-4-5-20251101")
-    assert (model.access, model.known, model.local) == ("direct", True, False)
+    assert (model.backend, model.known, model.local) == ("direct", True, False)
     assert (*window(model), model.reasoning, model.images) == (200_000, "catalogue", True, True)
     assert {model.provider for model in await models.available()} == {"anthropic"}
 
@@ -96,7 +96,7 @@ async def test_a_stopped_server_is_named(models, agent_dir):
 
 
 async def test_llama_cpp_needs_only_its_address(models, standin, monkeypatch):
-    assert (await models.get("llama.cpp", "m")).access == "none"
+    assert (await models.get("llama.cpp", "m")).backend is None
     monkeypatch.setenv("LLAMA_BASE_URL", standin.url + "/")
     await ask(models, ref="llama.cpp/m")
     assert standin.requests[0].path == "/v1/chat/completions"

@@ -8,7 +8,7 @@ from pi_lsp.session.store import Session
 from tests.support.local import configure
 from tests.support.pi import pi_reads
 from tests.support.places import copy_session, needs_sessions
-from tests.support.planning import we_read
+from tests.support.planning import view_of, we_read
 from tests.support.sessions import Script, old_format, random_tree
 
 KEEPS = [0, 1, 40, 120, 400, 1500, 5000]
@@ -41,7 +41,7 @@ def test_where_our_file_lists_differ_on_purpose(tmp_path):
 
 def assert_pi_builds_our_context(paths):
     for path, theirs in zip(paths, pi_reads([(path, 400) for path in paths]), strict=True):
-        context, ours = Session.open(path).context, we_read(path, 400)
+        context, ours = view_of(path), we_read(path, 400)
         assert ours["entryIds"] == theirs["entryIds"], path.name
         seen = [normalize(message) for message in theirs["messages"]]
         mine = [*filter(None, [context.checkpoint]), *context.messages()]

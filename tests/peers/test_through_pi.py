@@ -45,7 +45,7 @@ async def test_a_summary_comes_through_pi_and_leaves_no_trace(models, standin, a
     text, deltas = "/help " + "长 text\n" * 40_000 + "end", []
     message = await ask(models, user(text), ref=REF, on_delta=lambda kind, delta: deltas.append(delta))
 
-    assert (await models.get(*REF.split("/"))).access == "pi"
+    assert (await models.get(*REF.split("/"))).backend == "pi"
     assert text_of(message) == "".join(deltas) == "The 摘要\u2028."
     assert (message["stopReason"], message["usage"]["input"], message["usage"]["cacheRead"]) == (
         "stop",

@@ -215,3 +215,16 @@ def test_when_the_editor_goes_the_server_and_its_children_go(client, how):
     assert client.process.wait(30) == (how != "exit")
     assert children
     eventually(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children))
+
+
+def test_an_error_has_a_code_and_a_failed_summary_offers_another_way(client, model):
+    def data(name, **argument):
+        return client.start(name, **argument).exception(30).error["data"]
+
+    model.respond = ["Not a summary."]
+    retry = {"title": "Use the built-in summariser", "argument": {"summarizer": "builtin"}}
+    assert data("compact") == data("prompt", text="/compact") == {"code": "summary", "retry": retry}
+    entry_id = client.run("prompt", text="/compact", **retry["argument"])["compaction"]["entryId"]
+    assert data("compact") == {"code": "nothingToCompact"}
+    assert data("undoCompaction", entryId="00000001") == {"code": "usage"}
+    assert client.run("undoCompaction", entryId=entry_id)["canUndo"] is False

@@ -10,6 +10,8 @@ from pi_lsp.session import index, lines
 from pi_lsp.session.messages import text_of
 from pi_lsp.session.notes import name_entry
 from pi_lsp.session.store import Session
+from pi_lsp.view.view import View
+from tests.support.planning import view_of
 from tests.support.sessions import Script
 
 
@@ -23,7 +25,7 @@ def sample():
 
 
 def said(path):
-    return [text_of(message) for message in Session.open(path).context.messages()]
+    return [text_of(message) for message in view_of(path).messages()]
 
 
 def write(tmp_path, text):
@@ -158,4 +160,4 @@ def test_following_a_file_written_in_any_pieces_matches_opening_it(tmp_path, siz
         session.refresh()
         fresh = Session.open(path).log
         assert (session.log.ids, session.log.problems) == (fresh.ids, fresh.problems)
-    assert [text_of(message) for message in session.context.messages()] == CLEAN
+    assert [text_of(message) for message in View(session.branch).messages()] == CLEAN

@@ -12,6 +12,8 @@ from pi_lsp.session import store
 from pi_lsp.session.folders import list_sessions
 from pi_lsp.session.notes import name_entry
 from pi_lsp.session.store import Session
+from pi_lsp.view.view import View
+from tests.support.planning import view_of
 from tests.support.sessions import Script, append_as_pi, old_format, stored
 
 
@@ -28,7 +30,7 @@ def test_an_old_file_is_migrated_at_the_first_write_and_not_before(tmp_path, ver
     with path.open("ab") as file:
         file.write(b"damaged\n")
     original, session = path.read_bytes(), Session.open(path)
-    ids, messages = list(session.log.ids), list(session.context.messages())
+    ids, messages = list(session.log.ids), list(View(session.branch).messages())
     assert [message["role"] for message in messages[:3]] == ["compactionSummary", "user", "assistant"]
     assert Session.open(path).log.ids == ids
     assert path.read_bytes() == original
@@ -43,14 +45,14 @@ def test_an_old_file_is_migrated_at_the_first_write_and_not_before(tmp_path, ver
     assert [entry["id"] for entry in entries[:-1]] == ids
     assert entries[-2]["message"]["role"] == "custom"
     assert entries[-2]["unknown"] == {"kept": [1]}
-    assert list(Session.open(path).context.messages()) == messages
+    assert list(view_of(path).messages()) == messages
 
 
 def test_a_version_1_boundary_counts_parsed_entries(tmp_path):
     rows = old_format(1).lines()
     path = tmp_path / "old.jsonl"
     path.write_text("\n".join([*rows[:2], "damaged", "", *rows[2:]]))
-    assert list(Session.open(path).context.messages())[1]["content"][0]["text"] == "Please look into item 4."
+    assert list(view_of(path).messages())[1]["content"][0]["text"] == "Please look into item 4."
 
 
 def test_a_failed_migration_leaves_the_file_as_it_was(tmp_path, monkeypatch):

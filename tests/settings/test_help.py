@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pi_lsp.views.settings_help import HelpContext, completions, diagnostics, hover
+from pi_lsp.display.settings_help import HelpContext, completions, diagnostics, hover
 
 WINDOWS = {"big/one": 200_000, "local/tiny/8k": 8192}
 SAMPLE = '{"theme": "😀", "compaction": {"modelOverrides": {"big/one": {"reserveTokens": 1}}}, "a": [{"b": true}]}'

@@ -4,9 +4,11 @@ import asyncio
 import json
 import threading
 
-from pi_lsp.agent.frontend import Frontend
+import msgspec
+
 from pi_lsp.agent.project import Project
 from pi_lsp.commands import execute
+from pi_lsp.frontend import Frontend
 
 SUMMARY = "## Goal\nA model wrote this.\n\n## Next Steps\n1. Go on."
 
@@ -15,15 +17,16 @@ class Watcher(Frontend):
     def __init__(self):
         self.told = []
         self.events = []
+        self.answer = "Allow once"
 
-    def emit(self, event, **fields):
-        self.events.append({"event": event, **fields})
+    def emit(self, event):
+        self.events.append(msgspec.to_builtins(event))
 
     def tell(self, level, text):
         self.told.append(text)
 
     async def ask(self, question, choices):
-        return "Allow once"
+        return self.answer
 
 
 class Local:

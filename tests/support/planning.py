@@ -1,27 +1,38 @@
-"""Our context and plan for a file, in the terms that Pi's are compared in."""
+"""Our view and plan for a file, in the terms that Pi's are compared in."""
 
-from pi_lsp.compaction.plan import Room, plan_compaction
+from pi_lsp.engine.given import Allowance
+from pi_lsp.engine.plan import plan_compaction
+from pi_lsp.engine.span import Span
 from pi_lsp.session.store import Session
+from pi_lsp.tokens.count_cache import CountCache
+from pi_lsp.tokens.counters import estimate
 from pi_lsp.tokens.meter import Meter
-from pi_lsp.tokens.tally import Tally
+from pi_lsp.tools.toolbox import Toolbox
+from pi_lsp.view.view import View
 
-ROOMY = Room(total=100_000, summary=10_000)
+ROOMY = Allowance(total=100_000, summary=10_000)
+traits_of = Toolbox().traits_of
+
+
+def view_of(path):
+    return View(Session.open(path).branch)
 
 
 def meter_of(path, method="estimate"):
-    return Meter(Session.open(path).context, Tally(str(path)), method, 200_000)
+    count = CountCache(str(path)).count if method == "tiktoken" else estimate
+    return Meter(view_of(path), 200_000, "", method, count)
 
 
 def we_read(path, keep, method="pi"):
     meter = meter_of(path, method)
     plan = plan_compaction(meter, keep, ROOMY)
     return {
-        "entryIds": [meter.context.log.ids[position] for position in meter.context.positions],
+        "entryIds": [meter.view.log.ids[position] for position in meter.view.positions],
         "plan": plan
         and {
             "firstKeptEntryId": plan.first_kept_id,
             "isSplitTurn": bool(plan.prefix),
             "tokensBefore": meter.total,
-            **plan.files.details,
+            **Span.compacted_by(plan, traits_of).files.details,
         },
     }

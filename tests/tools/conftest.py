@@ -1,9 +1,16 @@
+import msgspec
 import pytest
 
-from pi_lsp.agent.frontend import Frontend
-from pi_lsp.agent.tools.toolbox import Toolbox
+from pi_lsp.frontend import Frontend
+from pi_lsp.session.memory import MemoryLog
 from pi_lsp.session.messages import text_of
+from pi_lsp.session.notes import message_entry
 from pi_lsp.settings.store import SettingsStore
+from pi_lsp.tools.tool import Invocation
+from pi_lsp.tools.toolbox import Toolbox
+from pi_lsp.tools.workspace import Workspace
+from pi_lsp.view.view import View
+from tests.support.sessions import Script
 
 
 class Editor(Frontend):
@@ -14,8 +21,8 @@ class Editor(Frontend):
         self.can_save = False
         self.questions, self.streamed, self.told = [], [], []
 
-    def emit(self, event, **fields):
-        self.streamed.append((event, fields["callId"], fields["text"]))
+    def emit(self, event):
+        self.streamed.append(tuple(msgspec.to_builtins(event).values()))
 
     def tell(self, level, text):
         self.told.append(text)
@@ -42,12 +49,18 @@ class Editor(Frontend):
 
 
 class Agent:
-    def __init__(self, toolbox):
-        self.toolbox = toolbox
+    """Calls tools as a run does: each call and its result join a session."""
+
+    def __init__(self, workspace):
+        self.workspace, self.toolbox, self.log = workspace, Toolbox(), MemoryLog(Script().header)
 
     async def call(self, name, max_bytes=50_000, **arguments):
-        call = {"type": "toolCall", "id": "c1", "name": name, "arguments": arguments}
-        return await self.toolbox.run(call, max_bytes=max_bytes)
+        call = {"type": "toolCall", "id": f"c{len(self.log) + 1}", "name": name, "arguments": arguments}
+        self.log.append(message_entry({"role": "assistant", "content": [call], "stopReason": "toolUse"}))
+        invocation = Invocation(self.workspace, View(self.log.branch), self.toolbox.traits_of, call["id"], max_bytes)
+        result = await self.toolbox.run(call, invocation)
+        self.log.append(message_entry(result))
+        return result
 
     async def does(self, name, **arguments):
         result = await self.call(name, **arguments)
@@ -72,9 +85,9 @@ def store(project):
 
 @pytest.fixture
 def agent(store, editor):
-    toolbox = Toolbox(store, editor)
-    yield Agent(toolbox)
-    toolbox.close()
+    workspace = Workspace(store, editor)
+    yield Agent(workspace)
+    workspace.shell.close()
 
 
 @pytest.fixture

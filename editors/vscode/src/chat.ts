@@ -2,7 +2,8 @@
 
 import type * as vscode from "vscode";
 import type { Approval } from "./messages";
-import type { Question, RunEvent, Selection } from "./protocol";
+import type { FolderEvent } from "./calls";
+import type { Question, Selection } from "./protocol";
 import type { Server } from "./server";
 import type { SidebarView } from "./sidebar";
 
@@ -15,7 +16,7 @@ export class Chat {
     server: Server,
   ) {
     server.onClient((client) => {
-      client.onNotification("pi-lsp/event", (event: RunEvent) => {
+      client.onNotification("pi-lsp/event", (event: FolderEvent) => {
         if (event.folder === server.state.status?.folder) view.post({ type: "event", event });
       });
       client.onRequest("pi-lsp/ask", (question: Question, token: vscode.CancellationToken) =>

@@ -1,6 +1,6 @@
 // What the extension and its webviews say to each other.
 
-import type { Prompt, Question, RunEvent, Selection, Status } from "./protocol";
+import type { Question, RunEvent, Say, Selection, Status } from "./protocol";
 
 /** The server commands that a webview may call itself. Neither changes anything. */
 export const READS = ["pi-lsp.tree", "pi-lsp.transcript"] as const;
@@ -37,5 +37,5 @@ export type ToWebview =
 export type FromWebview =
   | { type: "ready" }
   | { type: "read"; id: number; command: Read; argument: object }
-  | { type: "command"; command: Action["command"]; argument?: Target | Prompt }
+  | { type: "command"; command: Action["command"]; argument?: Target | Say }
   | { type: "answer"; id: number; choice: string };

@@ -1,62 +1,159 @@
-// The parts of docs/protocol.md that this client uses.
+// Generated from the server's types by `make types`. Do not edit.
 
+export interface Compact {
+  instructions?: string | null;
+  summarizer?: string | null;
+}
+
+/** A stored compaction, or only `cancelled`. */
+export interface Compacted {
+  message: string;
+  cancelled?: boolean;
+  entryId?: string;
+  summary?: string;
+  firstKeptEntryId?: string;
+  tokensBefore?: number | null;
+  tokensAfter?: number | null;
+  details?: unknown;
+  summarizer?: string;
+}
+
+export interface PreviewCompaction {
+  summarizer?: string | null;
+}
+
+/** What a compaction would do. */
+export interface Preview {
+  message: string;
+  firstKeptEntryId: string | null;
+  isSplitTurn: boolean;
+  tokensBefore: number;
+  keptTokens: number;
+  summarizedEntries: number;
+  keptEntries: number;
+  readFiles: string[];
+  modifiedFiles: string[];
+  summarizer: string;
+  markdown: string;
+}
+
+/** A summary that is not stored yet, or only `cancelled`. */
+export interface Drafted {
+  message: string;
+  cancelled?: boolean;
+  summary?: string;
+  summarizer?: string;
+}
+
+export interface Accept {
+  summary?: string | null;
+}
+
+/** The base of every command's argument. */
+export interface Arguments {
+}
+
+/** A result with a sentence to show the user. */
+export interface Said {
+  message: string;
+}
+
+export interface Undo {
+  entryId?: string | null;
+}
+
+/** The open session, its model and its meter. */
 export interface Status {
+  message: string;
   folder: string;
   path: string | null;
   name: string | null;
+  entries: number;
+  leafId: string | null;
   model: string | null;
   modelReachable: boolean;
   thinkingLevel: string;
+  contextTokens: number;
+  contextWindow: number;
+  windowSource: "catalogue" | "error" | "guess" | "models.json" | "server";
+  compactAt: number;
+  counter: "estimate" | "pi" | "tiktoken";
   meterText: string;
-  meterLevel: "ok" | "near" | "over";
+  meterLevel: "near" | "ok" | "over";
+  settings: BudgetsInForce;
   skipSummaryPrompt: boolean;
   activity: string | null;
   queued: string[];
+  canUndo: boolean;
   canReattach: boolean;
+  trusted: boolean;
   awaitingTrust: string[];
   problems: string[];
 }
 
-export type Kind = "user" | "assistant" | "tool" | "bash" | "custom" | "compaction" | "branchSummary" | "note";
+export interface BudgetsInForce {
+  enabled: boolean;
+  reserveTokens: number;
+  keepRecentTokens: number;
+}
 
-export interface Row {
-  id: string;
-  kind: Kind;
+export interface Recall {
+  query?: string | null;
+  entryId?: string | null;
+  offset?: number;
+  limit?: number;
+}
+
+export interface Recalled {
+  hits: Hit[];
+  message: string;
+}
+
+/** An entry that recall found, with all or part of its text. */
+export interface Hit {
+  entryId: string;
+  role: string;
   text: string;
-  description: string;
-  guide: string;
-  state: "context" | "summarized" | "hidden" | "otherBranch";
-  current: boolean;
-  expandable: boolean;
-  failed: boolean;
-  label: string | null;
-  pinned: boolean;
 }
 
-export interface Rows {
-  rows: Row[];
-  offset: number;
-  total: number;
-  truncated: boolean;
-  holder?: string;
-}
-
-export interface Search {
-  filter?: string;
-  query?: string;
-}
-
-export interface Item {
-  id: string;
-  kind: Kind;
-  title: string;
+export interface Say {
   text: string;
-  detail: string;
-  diff: string | null;
-  failed: boolean;
-  error: string | null;
+  mode?: "followUp" | "steer";
+  selection?: Selection | null;
+  summarizer?: string | null;
 }
 
+/** Lines of a file, counted from 1. */
+export interface Selection {
+  path: string;
+  startLine: number;
+  endLine: number;
+  text: string;
+  diagnostics?: string[];
+}
+
+/** The end of a prompt. If `stored` is false, the prompt never reached the session. */
+export interface Answer {
+  message: string;
+  stopReason: "aborted" | "error" | "length" | "stop";
+  text: string;
+  errorMessage: string | null;
+  stored: boolean;
+  compaction?: Compacted | null;
+}
+
+export interface Stopped {
+  aborted: boolean;
+  message: string;
+}
+
+export interface TranscriptPage {
+  after?: string | null;
+  before?: string | null;
+  limit?: number;
+}
+
+/** A page of the conversation. With `reset`, it replaces what the client shows. */
 export interface Transcript {
   items: Item[];
   path: string | null;
@@ -66,84 +163,340 @@ export interface Transcript {
   lastId: string | null;
 }
 
-export interface Selection {
+/** One entry of the conversation. `text` is Markdown, and `detail` is what a client folds. */
+export interface Item {
+  id: string;
+  kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "note" | "tool" | "user";
+  title: string;
+  text: string;
+  detail: string;
+  diff: string | null;
+  failed: boolean;
+  error: string | null;
+}
+
+/** What fills the context, and what the whole session has used. */
+export interface MeterReport {
+  message: string;
+  parts: Part[];
+  usage: Usage;
+  markdown: string;
+}
+
+export interface Part {
+  name: string;
+  tokens: number;
+}
+
+/** `input` leaves out the cached tokens. */
+export interface Usage {
+  cacheRead: number;
+  cacheWrite: number;
+  cost: Cost;
+  input: number;
+  output: number;
+  totalTokens: number;
+}
+
+export interface Cost {
+  cacheRead: number;
+  cacheWrite: number;
+  input: number;
+  output: number;
+  total: number;
+}
+
+export interface ContextEntries {
+  entryIds: string[];
+  tokens: number;
+  message: string;
+}
+
+export interface SessionList {
+  message: string;
+  sessions: SessionItem[];
+}
+
+export interface SessionItem {
   path: string;
-  startLine: number;
-  endLine: number;
-  text: string;
-  diagnostics: string[];
+  name: string | null;
+  firstMessage: string;
+  title: string;
+  modified: string;
+  bytes: number;
 }
 
-export interface Prompt {
-  text: string;
-  mode: "steer" | "followUp";
-  selection?: Selection;
+export interface Open {
+  path?: string | null;
 }
 
+export interface Rename {
+  name: string;
+}
+
+export interface Fork {
+  entryId?: string | null;
+}
+
+/** The status of a fork, and the user's message that it stops short of. */
+export interface Forked {
+  message: string;
+  folder: string;
+  path: string | null;
+  name: string | null;
+  entries: number;
+  leafId: string | null;
+  model: string | null;
+  modelReachable: boolean;
+  thinkingLevel: string;
+  contextTokens: number;
+  contextWindow: number;
+  windowSource: "catalogue" | "error" | "guess" | "models.json" | "server";
+  compactAt: number;
+  counter: "estimate" | "pi" | "tiktoken";
+  meterText: string;
+  meterLevel: "near" | "ok" | "over";
+  settings: BudgetsInForce;
+  skipSummaryPrompt: boolean;
+  activity: string | null;
+  queued: string[];
+  canUndo: boolean;
+  canReattach: boolean;
+  trusted: boolean;
+  awaitingTrust: string[];
+  problems: string[];
+  editorText: string | null;
+}
+
+export interface Delete {
+  path: string;
+}
+
+export interface ModelList {
+  models: ModelItem[];
+  thinkingLevels: ("high" | "low" | "max" | "medium" | "minimal" | "off" | "xhigh")[];
+  message: string;
+}
+
+export interface ModelItem {
+  model: string;
+  description: string;
+}
+
+export interface ChooseModel {
+  model: string;
+}
+
+export interface ChooseThinking {
+  level: "high" | "low" | "max" | "medium" | "minimal" | "off" | "xhigh";
+}
+
+export interface FileToOpen {
+  path: string;
+  message: string;
+}
+
+export interface Trust {
+  trusted: boolean;
+}
+
+export interface Trusted {
+  trusted: boolean;
+  message: string;
+}
+
+export interface Diagnosis {
+  message: string;
+  facts: Fact[];
+  problems: string[];
+  markdown: string;
+}
+
+export interface Fact {
+  name: string;
+  value: string;
+}
+
+export interface TreePage {
+  filter?: "all" | "default" | "labeled" | "summaries" | "user";
+  query?: string;
+  offset?: number | null;
+  limit?: number;
+  stepsOf?: string | null;
+  around?: string | null;
+}
+
+/** A page of rows. `holder` is the row that is, or folds, the entry that the page was asked to be around. */
+export interface Rows {
+  rows: Row[];
+  offset: number;
+  total: number;
+  truncated: boolean;
+  holder?: string | null;
+}
+
+/** One line of the tree. */
+export interface Row {
+  id: string;
+  kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "note" | "tool" | "user";
+  text: string;
+  description: string;
+  depth: number;
+  guide: string;
+  tokens: number;
+  expandable: boolean;
+  state: "context" | "hidden" | "otherBranch" | "summarized";
+  active: boolean;
+  current: boolean;
+  failed: boolean;
+  label: string | null;
+  pinned: boolean;
+}
+
+export interface OneEntry {
+  entryId: string;
+}
+
+export interface EntryPage {
+  entryId: string;
+  title: string;
+  markdown: string;
+}
+
+export interface Label {
+  entryId: string;
+  label?: string | null;
+}
+
+export interface Pin {
+  entryId: string;
+  pinned?: boolean;
+}
+
+export interface Navigate {
+  targetId: string;
+  summarize?: boolean;
+  instructions?: string | null;
+  summarizer?: string | null;
+}
+
+export interface Moved {
+  message: string;
+  leafId: string | null;
+  summaryEntryId: string | null;
+  editorText: string | null;
+  cancelled: boolean;
+}
+
+/** More of the reply. */
+export interface TextDelta {
+  event: "text";
+  text: string;
+}
+
+/** More of the model's thinking. */
+export interface ThinkingDelta {
+  event: "thinking";
+  text: string;
+}
+
+/** The model has begun a call to the tool that `text` names. */
+export interface CallBegun {
+  event: "toolCall";
+  text: string;
+}
+
+/** The request failed and is being repeated, so the partial reply is void. */
+export interface Retrying {
+  event: "retry";
+  text: string;
+}
+
+/** A tool, or the user's own command, is running. */
+export interface ToolStarted {
+  event: "toolStart";
+  callId: string;
+  title: string;
+}
+
+/** More of a running tool's output. */
+export interface ToolPrinted {
+  event: "toolOutput";
+  callId: string;
+  text: string;
+}
+
+/** What was streaming is now an entry. */
+export interface Stored {
+  event: "stored";
+  entryId: string;
+}
+
+/** An automatic compaction has begun. */
+export interface CompactionStarted {
+  event: "compacting";
+  reason: "manual" | "overflow" | "threshold";
+}
+
+/** It has ended. There is no entry if nothing was summarised. */
+export interface CompactionEnded {
+  event: "compacted";
+  reason: "manual" | "overflow" | "threshold";
+  entryId: string | null;
+}
+
+/** The `data` of an LSP error. */
+export interface ErrorData {
+  code: "aborted" | "busy" | "nothingToCompact" | "provider" | "session" | "settings" | "summary" | "tool" | "usage";
+  retry?: Retry | null;
+}
+
+/** Another way to do what failed: the same command, with these fields added to its argument. */
+export interface Retry {
+  title: string;
+  argument: Record<string, unknown>;
+}
+
+/** The request `pi-lsp/ask`. */
 export interface Question {
   folder: string;
   question: string;
   choices: string[];
 }
 
-export type RunEvent = { folder: string } & (
-  | { event: "text" | "thinking" | "toolCall" | "retry" | "toolOutput"; text: string }
-  | { event: "toolStart"; title: string }
-  | { event: "stored" | "compacting" | "compacted" }
-);
+export type RunEvent = TextDelta | ThinkingDelta | CallBegun | Retrying | ToolStarted | ToolPrinted | Stored | CompactionStarted | CompactionEnded;
 
-export interface Compacted {
-  message: string;
-  entryId?: string;
+/** Each call's argument and result. */
+export interface Commands {
+  "pi-lsp.compact": [Compact, Compacted];
+  "pi-lsp.previewCompaction": [PreviewCompaction, Preview | null];
+  "pi-lsp.draftCompaction": [Compact, Drafted];
+  "pi-lsp.acceptDraft": [Accept, Compacted];
+  "pi-lsp.discardDraft": [Arguments, Said];
+  "pi-lsp.undoCompaction": [Undo, Status];
+  "pi-lsp.reattachCompaction": [Arguments, Compacted];
+  "pi-lsp.recall": [Recall, Recalled];
+  "pi-lsp.prompt": [Say, Answer];
+  "pi-lsp.abort": [Arguments, Stopped];
+  "pi-lsp.transcript": [TranscriptPage, Transcript];
+  "pi-lsp.status": [Arguments, Status];
+  "pi-lsp.meter": [Arguments, MeterReport];
+  "pi-lsp.context": [Arguments, ContextEntries];
+  "pi-lsp.listSessions": [Arguments, SessionList];
+  "pi-lsp.openSession": [Open, Status];
+  "pi-lsp.newSession": [Arguments, Status];
+  "pi-lsp.renameSession": [Rename, Status];
+  "pi-lsp.forkSession": [Fork, Forked];
+  "pi-lsp.deleteSession": [Delete, Said];
+  "pi-lsp.listModels": [Arguments, ModelList];
+  "pi-lsp.setModel": [ChooseModel, Status];
+  "pi-lsp.setThinkingLevel": [ChooseThinking, Status];
+  "pi-lsp.projectSettings": [Arguments, FileToOpen];
+  "pi-lsp.trust": [Trust, Trusted];
+  "pi-lsp.doctor": [Arguments, Diagnosis];
+  "pi-lsp.tree": [TreePage, Rows];
+  "pi-lsp.entry": [OneEntry, EntryPage];
+  "pi-lsp.label": [Label, Said];
+  "pi-lsp.pin": [Pin, Said];
+  "pi-lsp.navigate": [Navigate, Moved];
 }
-
-interface Said {
-  message: string;
-}
-
-interface Report extends Said {
-  markdown: string;
-}
-
-interface Summarizing {
-  instructions?: string;
-  summarizer?: string;
-}
-
-/** Each command's argument and result. */
-interface Commands {
-  "pi-lsp.status": [object, Status];
-  "pi-lsp.meter": [object, Report];
-  "pi-lsp.listSessions": [object, Said & { sessions: { path: string; title: string; modified: string }[] }];
-  "pi-lsp.openSession": [{ path: string }, Said];
-  "pi-lsp.newSession": [object, Said];
-  "pi-lsp.renameSession": [{ name: string }, Said];
-  "pi-lsp.forkSession": [{ entryId?: string }, Said & { editorText: string | null }];
-  "pi-lsp.deleteSession": [{ path: string }, Said];
-  "pi-lsp.compact": [Summarizing, Compacted];
-  "pi-lsp.previewCompaction": [object, Report | null];
-  "pi-lsp.draftCompaction": [Summarizing, Said & { summary?: string }];
-  "pi-lsp.acceptDraft": [{ summary: string }, Compacted];
-  "pi-lsp.discardDraft": [object, Said];
-  "pi-lsp.undoCompaction": [object, Said];
-  "pi-lsp.reattachCompaction": [object, Compacted];
-  "pi-lsp.recall": [{ query: string; limit: number }, Said & { hits: { entryId: string; text: string }[] }];
-  "pi-lsp.tree": [Search & { offset?: number; limit?: number; stepsOf?: string; around?: string }, Rows];
-  "pi-lsp.entry": [{ entryId: string }, { markdown: string }];
-  "pi-lsp.navigate": [Summarizing & { targetId: string; summarize: boolean }, Said & { editorText: string | null }];
-  "pi-lsp.label": [{ entryId: string; label: string }, Said];
-  "pi-lsp.pin": [{ entryId: string; pinned: boolean }, Said];
-  "pi-lsp.prompt": [Prompt, { stored: boolean; errorMessage: string | null; compaction?: Compacted }];
-  "pi-lsp.abort": [object, Said];
-  "pi-lsp.transcript": [{ after?: string; before?: string }, Transcript];
-  "pi-lsp.listModels": [object, Said & { models: { model: string; description: string }[]; thinkingLevels: string[] }];
-  "pi-lsp.setModel": [{ model: string }, Said];
-  "pi-lsp.setThinkingLevel": [{ level: string }, Said];
-  "pi-lsp.projectSettings": [object, { path: string }];
-  "pi-lsp.trust": [{ trusted: boolean }, Said];
-  "pi-lsp.doctor": [object, Report];
-}
-
-export type Command = keyof Commands;
-export type Argument<C extends Command> = Commands[C][0] & { folder?: string };
-export type Result<C extends Command> = Commands[C][1];

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, type LanguageClient, State, WorkDoneProgress } from "vscode-languageclient/node";
 import { inert } from "./notices";
-import type { Command } from "./protocol";
+import type { Command } from "./calls";
 
 // Work that ends sooner than this gets no notification, which would only flash.
 const QUICK_MS = 500;

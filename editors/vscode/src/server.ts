@@ -1,12 +1,13 @@
 // The server's life, and the state of the session in the workspace folder that the views show.
 
 import * as vscode from "vscode";
-import { type LanguageClient, State } from "vscode-languageclient/node";
+import { type LanguageClient, ResponseError, State } from "vscode-languageclient/node";
+import type { Argument, Command, Result } from "./calls";
 import { createClient } from "./client";
 import { coalesced, messageOf } from "./common";
 import { locate } from "./locate";
-import { complain, tell } from "./notices";
-import type { Argument, Command, Result, Status } from "./protocol";
+import { answered, ask, complain, tell } from "./notices";
+import type { ErrorData, Status } from "./protocol";
 import { request } from "./request";
 
 export class Server {
@@ -34,12 +35,20 @@ export class Server {
     this.refresh();
   }
 
+  /** If the server's error offers another way, the user is asked whether to take it. */
   async run<C extends Command>(command: C, argument: Argument<C>): Promise<Result<C>> {
     const folder = this.folder?.uri.fsPath;
     // A start replaces `ready` while it is being awaited.
     for (let awaited; awaited !== this.ready;) await (awaited = this.ready);
     if (!this.client?.needsStop()) throw new Error(this.state.trouble ?? "The pi-lsp server is not running.");
-    return (await request(this.client, command, { folder, ...argument })) as Result<C>;
+    try {
+      return (await request(this.client, command, { folder, ...argument })) as Result<C>;
+    } catch (error) {
+      const retry = error instanceof ResponseError ? (error.data as ErrorData | undefined)?.retry : undefined;
+      if (!retry) throw error;
+      await answered(() => ask("error", messageOf(error), retry.title));
+      return this.run(command, { folder, ...argument, ...retry.argument });
+    }
   }
 
   readonly refresh = coalesced(

@@ -1,7 +1,8 @@
 // A webview's end of the line to the extension.
 
 import type { Action, FromWebview, Read, Target, ToWebview } from "../src/messages";
-import type { Argument, Prompt, Result } from "../src/protocol";
+import type { Argument, Result } from "../src/calls";
+import type { Say } from "../src/protocol";
 
 export const host = acquireVsCodeApi<{ input: string }>();
 const waiting = new Map<number, PromiseWithResolvers<unknown>>();
@@ -11,7 +12,7 @@ export function post(message: FromWebview): void {
   host.postMessage(message);
 }
 
-export function execute(command: Action["command"], argument?: Target | Prompt): void {
+export function execute(command: Action["command"], argument?: Target | Say): void {
   post({ type: "command", command, argument });
 }
 

@@ -1,6 +1,6 @@
 // The chat's input, with its attachment and its buttons.
 
-import type { Prompt, Selection, Status } from "../src/protocol";
+import type { Say, Selection, Status } from "../src/protocol";
 import { execute, host } from "./bridge";
 import { button, element, fill, icon, iconButton } from "./dom";
 
@@ -52,7 +52,7 @@ export class Composer {
     this.input.focus();
   }
 
-  private send(mode: Prompt["mode"]): void {
+  private send(mode: Say["mode"]): void {
     if (!this.input.value.trim()) return;
     execute("piLsp.send", { text: this.input.value, mode, selection: this.selection });
     this.write("");
@@ -69,7 +69,7 @@ export class Composer {
     this.selection = selection;
     fill(this.attachment);
     if (!selection) return;
-    const { path, startLine, endLine, diagnostics } = selection;
+    const { path, startLine, endLine, diagnostics = [] } = selection;
     fill(
       this.attachment,
       icon("file-code"),

@@ -3,12 +3,12 @@
 import "@vscode/codicons/dist/codicon.css";
 import "./base.css";
 import type { Action } from "../src/messages";
-import type { Kind } from "../src/protocol";
+import type { Row } from "../src/protocol";
 import { execute } from "./bridge";
 
 type Child = Node | string | false | null | undefined;
 
-export const KIND_ICONS: Record<Kind, string> = {
+export const KIND_ICONS: Record<Row["kind"], string> = {
   user: "account",
   assistant: "sparkle",
   tool: "tools",

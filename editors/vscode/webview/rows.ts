@@ -1,6 +1,6 @@
 // A window onto the tree's rows. It slides as the user scrolls, so a session of any size costs the same.
 
-import type { Row, Rows, Search } from "../src/protocol";
+import type { Row, Rows, TreePage } from "../src/protocol";
 import { server } from "./bridge";
 import { button, element, fill } from "./dom";
 import { drawRow } from "./row";
@@ -42,7 +42,7 @@ export class RowList {
   }
 
   /** With no place to go to, the rows in view stay put, unless the user is watching the leaf and it moves. */
-  async load(search: Search, place?: Place): Promise<void> {
+  async load(search: TreePage, place?: Place): Promise<void> {
     const fetch = (where = {}) => server.run("pi-lsp.tree", { ...search, ...where, limit: WINDOW });
     const slide = this.slide();
     const watching = () => !place && !slide && this.inView(this.leaf);

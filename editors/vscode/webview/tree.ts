@@ -2,7 +2,7 @@
 
 import { coalesced, messageOf } from "../src/common";
 import type { Action } from "../src/messages";
-import type { Status } from "../src/protocol";
+import type { Status, TreePage } from "../src/protocol";
 import { execute, on, post } from "./bridge";
 import { actionButtons, button, element, fill, iconButton } from "./dom";
 import { handleInput } from "./row-input";
@@ -24,7 +24,7 @@ const reload = coalesced(async () => {
   if (!status) return;
   const place = destination;
   destination = undefined;
-  await list.load({ filter: filter.value, query: search.value }, place);
+  await list.load({ filter: filter.value as TreePage["filter"], query: search.value }, place);
   explain();
 }, showTrouble);
 const list = new RowList(reload);

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pi_lsp.models.failures import StaleSignature, Transient, declined
 from pi_lsp.models.history import with_result_images_apart
-from pi_lsp.models.reply import SIGNATURE_FIELDS, Kind
+from pi_lsp.models.reply import SIGNATURE_FIELDS, PartType
 from pi_lsp.models.wire.base import Json, Wire, encode
 from pi_lsp.session.messages import Message, as_dict, as_list, as_number, as_text, text_of
 
@@ -22,7 +22,7 @@ _WORTH_RETRYING = ("MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_
 class GoogleGenerativeAi(Wire):
     # Parts come with no index. A new one starts when the kind changes, and after a call or a signature.
     _position = 0
-    _open: Kind | None = None
+    _open: PartType | None = None
 
     def url(self) -> str:
         name = quote(self.model.id.removeprefix("models/"), safe="")
@@ -111,7 +111,7 @@ class GoogleGenerativeAi(Wire):
 
     def _read_part(self, part: Json) -> None:
         call, signature = as_dict(part.get("functionCall")), as_text(part.get("thoughtSignature"))
-        kind: Kind = "toolCall" if call else "thinking" if part.get("thought") else "text"
+        kind: PartType = "toolCall" if call else "thinking" if part.get("thought") else "text"
         text = encode(call.get("args") or {}).decode() if call else as_text(part.get("text"))
         if not text and not signature:
             return

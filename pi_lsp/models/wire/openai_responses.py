@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 from pi_lsp.models.failures import Reported, declined
 from pi_lsp.models.history import without_trailing_thinking
-from pi_lsp.models.reply import Kind
+from pi_lsp.models.reply import PartType
 from pi_lsp.models.wire.base import Json, Wire, data_url, encode, stored_json
 from pi_lsp.session.messages import Block, Message, as_dict, as_list, as_text, blocks_of, text_of
 
 _MIN_OUTPUT_TOKENS = 16
-_DELTAS: dict[str, Kind] = {
+_DELTAS: dict[str, PartType] = {
     "response.output_text.delta": "text",
     "response.refusal.delta": "text",
     "response.reasoning_text.delta": "thinking",

@@ -56,7 +56,32 @@ function Folder:call(name, argument)
     self.client = client
     self:join(client)
   end
-  return server.execute(client, name, vim.tbl_extend("error", argument or {}, { folder = self.root }))
+  argument = vim.tbl_extend("force", argument or {}, { folder = self.root })
+  local result, retry = server.execute(client, name, argument)
+  if not retry then
+    return result
+  elseif not self:wants(retry) then
+    error(task.DECLINED)
+  end
+  return self:call(name, vim.tbl_extend("force", argument, retry.argument))
+end
+
+--- Ask whether to take the other way that an error offers.
+---@async
+---@private
+function Folder:wants(retry)
+  local text = #vim.api.nvim_list_uis() == 0 and retry.cause or "That did not work."
+  task.tell("pi-lsp: " .. text, vim.log.levels.WARN)
+  return retry.title
+    == task.await(function(resume)
+      require("pi-lsp.ui.question").ask({
+        folder = self,
+        title = "Try another way?",
+        text = retry.cause,
+        choices = { retry.title, "Leave the session as it is" },
+        on_answer = resume,
+      })
+    end)
 end
 
 --- A server that has just started knows neither the folder nor which session was open.

@@ -1,6 +1,9 @@
 --- Coroutines, so that a conversation with the server and the user reads from top to bottom.
 local M = {}
 
+--- Raised to end a task quietly, when the user has backed out of it.
+M.DECLINED = {}
+
 ---@param text string
 ---@param level? integer
 function M.tell(text, level)
@@ -29,7 +32,7 @@ end
 ---@param work async fun()
 function M.run(work)
   spawn(work, function(ok, failure)
-    if not ok then
+    if not ok and failure ~= M.DECLINED then
       -- A warning, because an error message would abort whichever script or mapping is running.
       M.tell("pi-lsp: " .. tostring(failure), vim.log.levels.WARN)
     end

@@ -1,19 +1,17 @@
 import { mention, tell } from "../notices";
 import type { Handlers, Parts } from "./parts";
-import { announce, askForInstructions, orBuiltin } from "./summaries";
+import { announce, askForInstructions } from "./summaries";
 
 export function compactionCommands(parts: Parts): Handlers {
   const { server, pages, draft } = parts;
 
   async function compact(instructions?: string) {
-    announce(parts, await orBuiltin((summarizer) => server.run("pi-lsp.compact", { instructions, summarizer })));
+    announce(parts, await server.run("pi-lsp.compact", { instructions }));
   }
 
   async function writeDraft(instructions?: string) {
     const folder = server.folder?.uri.fsPath;
-    const result = await orBuiltin((summarizer) =>
-      server.run("pi-lsp.draftCompaction", { folder, instructions, summarizer }),
-    );
+    const result = await server.run("pi-lsp.draftCompaction", { folder, instructions });
     mention(result);
     if (result.summary === undefined) return;
     await draft.open(result.summary, folder);

@@ -1,9 +1,10 @@
 import * as vscode from "vscode";
 import type { Target } from "../messages";
 import { answered, mention } from "../notices";
+import type { TreePage } from "../protocol";
 import type { Handlers, Parts } from "./parts";
 import { fromMatch, searchEntries } from "./search";
-import { askForInstructions, orBuiltin } from "./summaries";
+import { askForInstructions } from "./summaries";
 
 const MOVES = [
   { label: "No summary", detail: "The branch you leave stays in the tree, and the model no longer sees it." },
@@ -13,7 +14,7 @@ const MOVES = [
 
 export function entryCommands({ server, chat, pages }: Parts): Handlers {
   /** A row or a page names its entry. From the palette, the user picks one. */
-  async function chosen(target: Target | undefined, title: string, filter?: string): Promise<Target> {
+  async function chosen(target: Target | undefined, title: string, filter?: TreePage["filter"]): Promise<Target> {
     if (target?.entryId) return target;
     return searchEntries(title, async (query) => {
       const { rows } = await server.run("pi-lsp.tree", { query, filter });
@@ -33,9 +34,7 @@ export function entryCommands({ server, chat, pages }: Parts): Handlers {
       ? undefined
       : await answered(() => vscode.window.showQuickPick(MOVES, { title: "Continue from here" }));
     const instructions = move?.instructed ? await askForInstructions() : undefined;
-    const result = await orBuiltin((summarizer) =>
-      server.run("pi-lsp.navigate", { targetId, summarize: move?.summarize ?? false, instructions, summarizer }),
-    );
+    const result = await server.run("pi-lsp.navigate", { targetId, summarize: move?.summarize ?? false, instructions });
     mention(result);
     if (result.editorText) await chat.compose({ text: result.editorText });
   }

@@ -1,28 +1,22 @@
 import * as vscode from "vscode";
 import { mention } from "../notices";
-import type { Prompt, Selection } from "../protocol";
+import type { Say, Selection } from "../protocol";
 import type { Handlers, Parts } from "./parts";
-import { announce, orBuiltin } from "./summaries";
+import { announce } from "./summaries";
 
 export function promptCommands(parts: Parts): Handlers {
   const { server, chat } = parts;
 
-  async function send(prompt: Prompt) {
+  async function send(prompt: Say) {
     let stored = false;
     try {
-      const result = await orBuiltin(async (summarizer) => {
-        if (!summarizer) return server.run("pi-lsp.prompt", prompt);
-        // Of all prompts, only `/compact` fails for want of a summary.
-        const instructions = prompt.text.replace("/compact", "").trim();
-        const compaction = await server.run("pi-lsp.compact", { instructions, summarizer });
-        return { stored: true, errorMessage: null, compaction };
-      });
+      const result = await server.run("pi-lsp.prompt", prompt);
       stored = result.stored;
       if (result.compaction) announce(parts, result.compaction);
       // Once the prompt is stored, its errors are in the transcript.
       if (!stored && result.errorMessage) throw new Error(result.errorMessage);
     } finally {
-      if (!stored) await chat.compose(prompt);
+      if (!stored) await chat.compose({ text: prompt.text, selection: prompt.selection ?? undefined });
     }
   }
 

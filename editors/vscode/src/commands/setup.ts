@@ -3,7 +3,11 @@ import { answered, inert, mention, tell } from "../notices";
 import type { Handlers, Parts } from "./parts";
 
 export function setupCommands({ server, pages }: Parts): Handlers {
-  async function pickOne(title: string, current: unknown, options: { value: string; description?: string }[]) {
+  async function pickOne<T extends string>(
+    title: string,
+    current: unknown,
+    options: { value: T; description?: string }[],
+  ) {
     const items = options.map((option) => ({
       ...option,
       label: inert(option.value),

@@ -1,7 +1,6 @@
 --- Compacting in one step, or by way of a preview and a draft.
 local page = require("pi-lsp.ui.page")
 local pick = require("pi-lsp.ui.pick")
-local summarizing = require("pi-lsp.actions.summarizing")
 local task = require("pi-lsp.task")
 
 local M = {}
@@ -15,7 +14,7 @@ local function report(folder, result, focus)
   if not result.cancelled then
     local buf
     local function undo()
-      M.undo(folder)
+      task.tell(folder:call("undoCompaction", { entryId = result.entryId }).message)
       page.close(buf)
     end
     local markdown = "**" .. result.message .. "**\n\n" .. result.summary
@@ -25,33 +24,35 @@ local function report(folder, result, focus)
   task.tell(result.message)
 end
 
+--- With a bang, the built-in summariser is used.
+---@param given pi_lsp.Invocation
+local function summary_argument(given)
+  return { instructions = given.text, summarizer = given.bang and "builtin" or nil }
+end
+
 ---@async
 local function draft(folder, given)
-  summarizing(folder, given, function(summarizer)
-    local drafted = folder:call("draftCompaction", { instructions = given.text, summarizer = summarizer })
-    if drafted.cancelled then
-      return task.tell(drafted.message)
-    end
-    require("pi-lsp.ui.draft").edit(folder, drafted.summary, {
-      accept = function(edited)
-        report(folder, folder:call("acceptDraft", { summary = edited }), true)
-      end,
-      discard = function()
-        task.tell(folder:call("discardDraft").message)
-      end,
-    })
-  end)
+  local drafted = folder:call("draftCompaction", summary_argument(given))
+  if drafted.cancelled then
+    return task.tell(drafted.message)
+  end
+  require("pi-lsp.ui.draft").edit(folder, drafted.summary, {
+    accept = function(edited)
+      report(folder, folder:call("acceptDraft", { summary = edited }), true)
+    end,
+    discard = function()
+      task.tell(folder:call("discardDraft").message)
+    end,
+  })
 end
 
 ---@async
 ---@param folder pi_lsp.Folder
 ---@param given pi_lsp.Invocation
 function M.compact(folder, given)
-  summarizing(folder, given, function(summarizer)
-    local before = whereabouts()
-    local result = folder:call("compact", { instructions = given.text, summarizer = summarizer })
-    report(folder, result, vim.fn.mode() == "n" and vim.deep_equal(before, whereabouts()))
-  end)
+  local before = whereabouts()
+  local result = folder:call("compact", summary_argument(given))
+  report(folder, result, vim.fn.mode() == "n" and vim.deep_equal(before, whereabouts()))
 end
 
 ---@async

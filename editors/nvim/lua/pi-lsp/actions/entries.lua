@@ -1,7 +1,6 @@
 --- Subcommands on one entry: in the tree, the row under the cursor, and elsewhere one that the user picks.
 local page = require("pi-lsp.ui.page")
 local pick = require("pi-lsp.ui.pick")
-local summarizing = require("pi-lsp.actions.summarizing")
 local task = require("pi-lsp.task")
 
 local M = {}
@@ -45,15 +44,17 @@ function M.continue_from(folder, given)
   if not choice or (choice == INSTRUCTED and not instructions) then
     return
   end
-  summarizing(folder, given, function(summarizer)
-    local move = { targetId = id, summarize = choice ~= PLAIN, instructions = instructions, summarizer = summarizer }
-    local result = folder:call("navigate", move)
-    if folder.views.tree then
-      folder.views.tree:go("current")
-    end
-    require("pi-lsp.chat").hand_back(folder, result.editorText)
-    task.tell(result.message)
-  end)
+  local result = folder:call("navigate", {
+    targetId = id,
+    summarize = choice ~= PLAIN,
+    instructions = instructions,
+    summarizer = given.bang and "builtin" or nil,
+  })
+  if folder.views.tree then
+    folder.views.tree:go("current")
+  end
+  require("pi-lsp.chat").hand_back(folder, result.editorText)
+  task.tell(result.message)
 end
 
 ---@async

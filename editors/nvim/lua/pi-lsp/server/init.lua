@@ -14,11 +14,11 @@ local starting = false
 local last_crash, crashes = 0, 0
 
 --- Who waits for the server, and for what: "start" or a command's name.
----@type table<fun(failure: string?, result: any), string>
+---@type table<fun(failure: string?, result: any, retry: table?), string>
 local waiting = {}
 
 local function wait_for(what, begin)
-  local failure, result = task.await(function(resume)
+  local failure, result, retry = task.await(function(resume)
     local function finish(...)
       waiting[finish] = nil
       resume(...)
@@ -29,7 +29,7 @@ local function wait_for(what, begin)
   if failure then
     error(failure, 0)
   end
-  return result
+  return result, retry
 end
 
 --- In order of arrival, because the first command decides which session opens.
@@ -120,12 +120,12 @@ local function without_nulls(value)
   end
 end
 
---- Raises the server's error message.
+--- Returns the result. Raises the server's error message, unless the error offers a `retry`.
 ---@async
 ---@param client vim.lsp.Client
 ---@param name string
 ---@param argument table
----@return any
+---@return any result, { title: string, argument: table, cause: string }? retry
 function M.execute(client, name, argument)
   mirror.flush()
   return wait_for(name, function(finish)
@@ -134,7 +134,12 @@ function M.execute(client, name, argument)
       "workspace/executeCommand",
       { command = "pi-lsp." .. name, arguments = { argument } },
       function(failure, result)
-        finish(failure and failure.message, without_nulls(result))
+        local retry = failure and type(failure.data) == "table" and failure.data.retry
+        if retry then
+          finish(nil, nil, vim.tbl_extend("error", retry, { cause = failure.message }))
+        else
+          finish(failure and failure.message, without_nulls(result))
+        end
       end
     )
   end)

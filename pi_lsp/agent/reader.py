@@ -1,0 +1,53 @@
+"""The one place where an open session is read from."""
+
+import asyncio
+
+from pi_lsp.agent.choice import ModelChoice
+from pi_lsp.agent.system_prompt import system_prompt
+from pi_lsp.compaction.snapshot import Snapshot, Snapshots
+from pi_lsp.session.messages import compact_json
+from pi_lsp.session.store import Session
+from pi_lsp.settings.store import SettingsStore
+from pi_lsp.tools.toolbox import Toolbox
+from pi_lsp.view.view import View
+
+
+class Reader:
+    """Gives the session as it is now, with what other programs have written to it."""
+
+    def __init__(self, session: Session, store: SettingsStore, choice: ModelChoice, toolbox: Toolbox) -> None:
+        self._session = session
+        self._store = store
+        self._choice = choice
+        self._toolbox = toolbox
+        self._snapshots = Snapshots(str(session.path), toolbox.traits_of)
+
+    @property
+    def last_view(self) -> View:
+        """The view of what has been read so far. Under the writer's lock, that is everything."""
+        return self._snapshots.view_of(self._session.branch)
+
+    async def view(self) -> View:
+        if self._session.stale:
+            await asyncio.to_thread(self._session.refresh)
+        return self.last_view
+
+    async def snapshot(self, *, probe: bool = False, measured: bool = True) -> Snapshot:
+        """`probe` may ask a local server for its window. `measured` sizes the view first, off the event loop."""
+        branch, settings = (await self.view()).branch, self._store.current()
+        model = await self._choice.in_force(branch, settings, probe=probe)
+        now = self._snapshots.of(branch, settings, model, self.system_prompt() + compact_json(self._toolbox.specs))
+        if measured and "total" not in vars(now.meter):
+            await asyncio.to_thread(lambda: now.meter.total)
+        return now
+
+    async def snapshot_for_work(self) -> Snapshot:
+        """A snapshot to call a model by. Raises SettingsError rather than go on with defaults that were not meant."""
+        self._store.require_valid()
+        return await self.snapshot(probe=True)
+
+    def system_prompt(self) -> str:
+        return system_prompt(self._store)
+
+    def save_counts(self) -> None:
+        self._snapshots.counts.save()

@@ -1,1 +1,0 @@
-"""The agent's tools, and the approval that guards them."""

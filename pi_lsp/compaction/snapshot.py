@@ -1,0 +1,58 @@
+"""A session with its settings and model, at one moment."""
+
+from dataclasses import dataclass
+
+from pi_lsp.engine.given import Given
+from pi_lsp.engine.tool_traits import TraitsOf
+from pi_lsp.models.model import GUESSED_WINDOW, Model
+from pi_lsp.session.branch import Branch
+from pi_lsp.session.choices import thinking_level_of
+from pi_lsp.settings.schema import Settings
+from pi_lsp.tokens import vocabulary
+from pi_lsp.tokens.count_cache import CountCache
+from pi_lsp.tokens.meter import Meter
+from pi_lsp.view.view import View
+
+
+@dataclass(frozen=True)
+class Snapshot(Given):
+    """What the engine is given, and what that was worked out from."""
+
+    settings: Settings
+    model: Model | None
+
+    @property
+    def thinking_level(self) -> str:
+        return thinking_level_of(self.view.branch) or self.settings.default_thinking_level
+
+
+class Snapshots:
+    """Builds one session's snapshots. While nothing changes it gives the same one, with all that it has measured."""
+
+    def __init__(self, session_key: str, traits_of: TraitsOf) -> None:
+        self.counts = CountCache(session_key)
+        self._traits_of = traits_of
+        self._view: View | None = None
+        self._last: tuple[object, Snapshot] | None = None
+
+    def view_of(self, branch: Branch) -> View:
+        view = self._view
+        if view is None or (view.log, view.branch.leaf) != (branch.log, branch.leaf):
+            view = self._view = View(branch)
+        return view
+
+    def of(self, branch: Branch, settings: Settings, model: Model | None, overhead_text: str) -> Snapshot:
+        """`overhead_text` is the system prompt and the tools that go with the view."""
+        view, has_vocabulary = self.view_of(branch), vocabulary.available()
+        basis = (view, has_vocabulary, settings, model, overhead_text)
+        if self._last is None or self._last[0] != basis:
+            window = model.context_window if model else GUESSED_WINDOW
+            if settings.language_server.match_pi:
+                meter = Meter(view, window, overhead_text, "pi")
+            elif has_vocabulary:
+                meter = Meter(view, window, overhead_text, "tiktoken", self.counts.count)
+            else:
+                meter = Meter(view, window, overhead_text)
+            budgets = settings.budgets(model.ref if model else None, window).fitted()
+            self._last = basis, Snapshot(meter, budgets, self._traits_of, settings, model)
+        return self._last[1]

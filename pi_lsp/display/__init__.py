@@ -1,0 +1,1 @@
+"""What front ends show, as typed plain data."""

@@ -1,0 +1,82 @@
+"""What an entry is called, in one line."""
+
+from typing import Literal
+
+from pi_lsp.display.wording import printable, short_count
+from pi_lsp.engine.excerpts import one_line, without_folder
+from pi_lsp.engine.tool_traits import TraitsOf
+from pi_lsp.engine.user_words import own_words
+from pi_lsp.session.kinds import EntryKind, only
+from pi_lsp.session.log import Log
+from pi_lsp.session.messages import Block, Message, as_number, as_text, blocks_of, is_unfinished, text_of
+from pi_lsp.view.exchanges import Action
+
+_CAPTION_CHARS = 120
+KindName = Literal["user", "assistant", "tool", "bash", "custom", "compaction", "branchSummary", "note"]
+
+_KIND_NAMES: dict[EntryKind, KindName] = {
+    EntryKind.USER: "user",
+    EntryKind.ASSISTANT: "assistant",
+    EntryKind.TOOL_RESULT: "tool",
+    EntryKind.BASH: "bash",
+    EntryKind.CUSTOM_MESSAGE: "custom",
+    EntryKind.BRANCH_SUMMARY: "branchSummary",
+    EntryKind.COMPACTION: "compaction",
+}
+_CALL_SEARCH_STEPS = 200
+
+
+def kind_name(log: Log, position: int) -> KindName:
+    return _KIND_NAMES.get(EntryKind(log.kinds[position]), "note")
+
+
+def has_failed(message: Message) -> bool:
+    return bool(message.get("isError") or message.get("exitCode")) or is_unfinished(message)
+
+
+def caption(log: Log, position: int, message: Message, traits_of: TraitsOf) -> str:
+    return printable(one_line(_caption(log, position, message, traits_of), _CAPTION_CHARS))
+
+
+def call_of(log: Log, position: int, result: Message) -> Block | None:
+    """The call that the result at this position answers."""
+    for _ in range(_CALL_SEARCH_STEPS):
+        position = log.parent(position)
+        if position < 0:
+            break
+        if log.kinds[position] == EntryKind.ASSISTANT:
+            calls = blocks_of(log.message(position), "toolCall")
+            return next((call for call in calls if call["id"] == result["toolCallId"]), None)
+    return None
+
+
+def _caption(log: Log, position: int, message: Message, traits_of: TraitsOf) -> str:
+    match message["role"]:
+        case "user" | "custom":
+            return own_words(message) or ("(image)" if blocks_of(message, "image") else "(empty)")
+        case "assistant":
+            calls = "; ".join(_call_caption(log, call, traits_of) for call in blocks_of(message, "toolCall")[:4])
+            said = text_of(message)[:1000].replace("**", "").strip().lstrip("# ")
+            return said or calls or message.get("errorMessage") or "(no reply)"
+        case "toolResult":
+            call = call_of(log, position, message)
+            return _call_caption(log, call, traits_of) if call else as_text(message["toolName"])
+        case "bashExecution":
+            return f"{'!!' if message.get('excludeFromContext') else '!'}{message['command']}"
+        case "branchSummary":
+            lines = (line for line in message["summary"][:2000].split("\n") if line.strip() and line[0] != "#")
+            return f"Branch summary: {next(lines, '')}"
+        case "compactionSummary":
+            return f"Compacted {short_count(int(as_number(log.entry(position).get('tokensBefore'))))} tokens"
+    entry = log.entry(position)
+    fields = ("provider", "modelId", "thinkingLevel", "name", "label", "customType", "kind", "targetId")
+    name = (
+        f"{message['role']} message" if log.kinds[position] in only(EntryKind.SYSTEM, EntryKind.UNKNOWN_MESSAGE) else ""
+    )
+    title = name or as_text(entry.get("type")).replace("_", " ")
+    return " ".join([title, *filter(None, (as_text(entry.get(field)) for field in fields))])
+
+
+def _call_caption(log: Log, call: Block, traits_of: TraitsOf) -> str:
+    title, cwd = traits_of(call["name"]).title(Action(call["name"], call["arguments"])), log.index.header.cwd
+    return without_folder(title.replace(f"cd {cwd} && ", ""), cwd)

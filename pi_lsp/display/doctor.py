@@ -1,0 +1,85 @@
+"""What pi-lsp finds on this machine. It names credentials and never shows them."""
+
+import platform
+
+from pi_lsp import __version__
+from pi_lsp.agent.project import Project
+from pi_lsp.display.compactions import summarizer_name
+from pi_lsp.display.meter import counter_name
+from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.wording import counted, markdown_text, printable
+from pi_lsp.engine.summarizer import BUILTIN
+from pi_lsp.errors import PiLspError
+from pi_lsp.places import cache_dir
+
+_WINDOW_SOURCES = {
+    "models.json": "from models.json",
+    "server": "as its server reports",
+    "catalogue": "from the catalogue",
+    "error": "learnt from an overflow",
+    "guess": "a guess",
+}
+
+
+class Fact(Shape):
+    name: str
+    value: str
+
+
+class Diagnosis(Said, kw_only=True):
+    facts: list[Fact]
+    problems: list[str]
+    markdown: str
+
+
+async def doctor(project: Project) -> Diagnosis:
+    agent = project.current_agent()
+    now = await agent.reader.snapshot(probe=True)
+    store, model = project.store, now.model
+    problems = store.problems() + project.models.problems() + agent.session.log.problems
+    problems += project.hooks.syntax_errors()
+    if model and project.models.is_undeclared(model):
+        problems.append(
+            f"models.json does not list {model.id} among the models of {model.provider}. Check its spelling."
+        )
+    try:
+        summarizing = await agent.summarizers.model_for(now)
+        summarizer = summarizer_name(summarizing.ref if summarizing else BUILTIN)
+    except PiLspError as error:
+        summarizer = "none"
+        problems.append(str(error))
+    readiness = model.limitation or "ready" if model and model.reachable else "no credentials"
+    waiting = f"; waiting for trust: {', '.join(store.awaiting_trust())}" if store.awaiting_trust() else ""
+    credentials = (f"{provider} ({source})" for provider, source in project.models.credential_report().items())
+    source = _WINDOW_SOURCES[model.window_source if model else "guess"]
+    facts = {
+        "Version": f"pi-lsp {__version__}, Python {platform.python_version()}",
+        "Project": str(project.root),
+        "User settings": f"{store.global_path}{'' if store.global_path.exists() else ' (absent)'}",
+        "Project settings": f"{store.project_path}{'' if store.project_path.exists() else ' (absent)'}",
+        "Trust": ("trusted" if store.trusted else "not trusted") + waiting,
+        "Model": f"{model.ref}: {readiness}" if model else "none chosen",
+        "Context window": f"{now.budgets.window:,} tokens, {source}",
+        "Budgets": f"reserve {now.budgets.reserve:,}, keep {now.budgets.keep:,}",
+        "Summariser": summarizer,
+        "Credentials": ", ".join(credentials) or "none found",
+        "Token counter": counter_name(now.meter.method),
+        "Session folder": f"{project.folder} ({counted(len(await project.sessions()), 'session')})",
+        "Hooks": ", ".join(map(str, project.hooks.files())) or "none",
+        "Cache": str(cache_dir()),
+    }
+    facts = {name: printable(value) for name, value in facts.items()}
+    problems = list(dict.fromkeys(map(printable, problems)))
+    lines = [f"- **{name}**: {markdown_text(value)}" for name, value in facts.items()]
+    lines += [
+        "",
+        "## Problems",
+        "",
+        *([f"- {markdown_text(problem)}" for problem in problems] or ["None found."]),
+    ]
+    return Diagnosis(
+        facts=[Fact(name, value) for name, value in facts.items()],
+        problems=problems,
+        markdown="\n".join(["# pi-lsp doctor", "", *lines, ""]),
+        message=f"Model: {facts['Model']}. Summariser: {summarizer}. {' '.join(problems) or 'No problems found.'}",
+    )

@@ -1,0 +1,99 @@
+"""Taking a compaction back, and putting a stranded one back on the branch. Both only append."""
+
+from pi_lsp.engine.compact import Proposal, Summary
+from pi_lsp.engine.given import Given
+from pi_lsp.engine.headroom import Cut, fitted
+from pi_lsp.engine.plan import Plan, plan_at
+from pi_lsp.errors import UsageError
+from pi_lsp.session.batch import Batch
+from pi_lsp.session.branch import Branch
+from pi_lsp.session.kinds import UNDO_TYPE, EntryKind, only
+from pi_lsp.session.lines import Entry
+from pi_lsp.session.messages import as_dict, as_text, normalize_usage
+from pi_lsp.session.notes import label_entry, labels_of, pin_entry, pins_of
+from pi_lsp.view.view import View
+
+# These belong to the file and not to a branch, so they need no copy.
+_NOT_COPIED = only(
+    EntryKind.LABEL, EntryKind.NAME, EntryKind.PIN, EntryKind.USAGE, EntryKind.MOVE, EntryKind.UNDO, EntryKind.MARKS
+)
+
+
+def add_undo(view: View, batch: Batch, expected_id: str | None = None) -> None:
+    """Branch off just before the newest compaction, and copy what followed it onto that branch."""
+    log, branch, compaction = view.log, view.branch, view.compaction
+    stranded = stranded_compaction(view)
+    if expected_id and expected_id != (stranded[1] if stranded else view.compaction_entry).get("id"):
+        raise UsageError("That compaction is no longer the one in force, so nothing was undone.")
+    if stranded:
+        # It is off the branch already, and the one before it is not what the user means.
+        batch.add(_undo_entry(stranded[1]["id"]))
+        return
+    if compaction is None:
+        raise UsageError("There is no compaction on this branch to undo.")
+    base = log.parent(compaction)
+    trims = view.compaction_entry.get("trims")
+    for _ in range(min(trims, base) if isinstance(trims, int) else 0):
+        base = log.parent(base) if log.kinds[base] == EntryKind.EDIT else base
+    batch.move_to(log.id_at(base))
+    later = [position for position in branch.positions(start=compaction + 1) if log.kinds[position] not in _NOT_COPIED]
+    copies: dict[str, str] = {}
+    for entry in log.entries(later):
+        if as_text(entry.get("targetId")) in copies:
+            entry["targetId"] = copies[entry["targetId"]]
+        # The original carries the cost, and its usage describes the compacted context.
+        for holder in (entry, as_dict(entry.get("message"))):
+            if "usage" in holder:
+                holder["usage"] = normalize_usage(None)
+        if entry["type"] == "branch_summary":
+            entry.setdefault("copyOf", entry["id"])
+        copies[entry["id"]] = batch.add(entry)
+    for position, label in labels_of(log).items():
+        if log.ids[position] in copies:
+            batch.add(label_entry(copies[log.ids[position]], label))
+    for pinned in (log.ids[position] for position in pins_of(log)):
+        if pinned in copies:
+            batch.add(pin_entry(pinned, False))
+            batch.add(pin_entry(copies[pinned], True))
+    batch.add(_undo_entry(log.ids[compaction]))
+
+
+def _undo_entry(compaction_id: str) -> Entry:
+    return {"type": "custom", "customType": UNDO_TYPE, "data": {"compactionId": compaction_id}}
+
+
+def stranded_compaction(view: View) -> tuple[Plan, Entry] | None:
+    """The file's newest compaction, if another program wrote past it and it still fits the branch."""
+    log, branch = view.log, view.branch
+    position = log.kinds.rfind(EntryKind.COMPACTION)
+    if position < 0 or position in branch or position > branch.leaf:
+        return None
+    # Leaving it by a move or an undo was the user's choice.
+    if max(map(log.kinds.rfind, (EntryKind.MOVE, EntryKind.UNDO, EntryKind.BRANCH_SUMMARY))) > position:
+        return None
+    entry = log.entry(position)
+    cut = branch.find(entry.get("firstKeptEntryId"))
+    before = View(Branch(log, log.parent(position)))
+    if cut is None or before.compaction != view.compaction:
+        return None
+    if any(edit.target < cut and edit.position > position for edit in view.edits.values()):
+        return None
+    plan = plan_at(view, cut)
+    return (plan, entry) if plan else None
+
+
+def reattachment(given: Given, *, only_if_enough: bool) -> Proposal | None:
+    """The stranded compaction, ready to append again. `only_if_enough` passes over one that leaves no headroom."""
+    found = stranded_compaction(given.view)
+    if found is None:
+        return None
+    plan, entry = found
+    cut = fitted(plan, given)
+    # Its summary answers for no more than its own span, and trimming is only for what it trimmed before.
+    if cut.plan is not plan or (cut.trims and not entry.get("trims")):
+        if only_if_enough:
+            return None
+        cut = Cut(plan, cut.kept_tokens)
+    name = as_text(entry.get("summarizer")) or "Pi"
+    summary = Summary(as_text(entry.get("summary")), name, entry.get("details"), [], bool(entry.get("fromHook")))
+    return Proposal(given, cut, summary)

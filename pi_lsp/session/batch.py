@@ -1,0 +1,59 @@
+"""Entries on their way into a session."""
+
+import secrets
+from datetime import UTC, datetime
+
+from pi_lsp.errors import SessionError
+from pi_lsp.session.lines import MAX_LINE_BYTES, Entry, encode
+from pi_lsp.session.log import Log
+
+
+class Batch:
+    """Entries that are appended in one write. Each becomes the parent of the next."""
+
+    def __init__(self, log: Log, parent_id: str | None) -> None:
+        self.parent_id = parent_id
+        self.entries: dict[str, Entry] = {}
+        # Whether it leaves the branch that it began on.
+        self.moved = False
+        self._log = log
+
+    def move_to(self, parent_id: str | None) -> None:
+        """Continue under another entry, which starts a new branch."""
+        self.parent_id, self.moved = parent_id, True
+
+    def add(self, entry: Entry, entry_id: str | None = None) -> str:
+        """Link the entry under `parent_id`, and return its id."""
+        entry_id = entry_id or self._new_id()
+        links = {"id": entry_id, "parentId": self.parent_id}
+        linked = {"type": entry["type"], **links, "timestamp": timestamp()} | entry | links
+        if entry["type"] == "compaction" and entry.get("firstKeptEntryId", "") is None:
+            linked["firstKeptEntryId"] = entry_id  # How Pi's format says that nothing is kept.
+        self.entries[entry_id] = linked
+        self.parent_id = entry_id
+        return entry_id
+
+    def chain(self) -> tuple[str | None, list[Entry]]:
+        """The stored entry that the new leaf descends from, and the batch's entries between the two."""
+        parent_id, chain = self.parent_id, []
+        while parent_id in self.entries:
+            chain.append(self.entries[parent_id])
+            parent_id = chain[-1]["parentId"]
+        return parent_id, chain[::-1]
+
+    def encoded(self) -> bytes:
+        lines = [encode(entry) for entry in self.entries.values()]
+        if any(len(line) >= MAX_LINE_BYTES for line in lines):
+            raise SessionError(f"The entry is over the {MAX_LINE_BYTES >> 20} MiB limit, and was not stored.")
+        return b"".join(lines)
+
+    def _new_id(self) -> str:
+        while (entry_id := secrets.token_hex(4)) in self._log.by_id or entry_id in self.entries:
+            pass
+        return entry_id
+
+
+def timestamp(seconds: float | None = None) -> str:
+    """A time, by default the present, as entries hold it."""
+    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,1 @@
+"""The agent's tools, and the approval that guards them. `tool.py` says what a tool is."""

@@ -1,0 +1,60 @@
+"""What the tools that change a file share."""
+
+import asyncio
+from abc import abstractmethod
+from typing import TypeVar
+
+import msgspec
+
+from pi_lsp.engine.tool_traits import FileUse
+from pi_lsp.errors import ToolError
+from pi_lsp.session.messages import text_block
+from pi_lsp.tools.documents import Document
+from pi_lsp.tools.output import clip
+from pi_lsp.tools.paths import is_foreign_share
+from pi_lsp.tools.replacements import unified_diff, with_ending
+from pi_lsp.tools.seen import Seen
+from pi_lsp.tools.tool import Invocation, Tool, ToolResult
+from pi_lsp.view.exchanges import Action
+
+MAX_DIFF_BYTES = 100_000
+
+
+class PathArguments(msgspec.Struct):
+    path: str
+
+
+A = TypeVar("A", bound=PathArguments)
+
+
+class ChangingTool(Tool[A]):
+    """Works out a file's new text, and stores it through the editor or on disk."""
+
+    @abstractmethod
+    def new_text(self, arguments: A, document: Document, *, unseen: bool) -> str:
+        """The text that the file should hold. `unseen` says that it has changes that the model has not read."""
+
+    async def approve(self, arguments: A, invocation: Invocation) -> None:
+        workspace = invocation.workspace
+        path = workspace.resolve(arguments.path)
+        # Read only to notice a change made while the question is open. The model learns nothing of it.
+        before = None if is_foreign_share(path, workspace.store.project) else workspace.documents.peek(path)
+        await workspace.approvals.path("change", arguments.path)
+        if before and before.data != workspace.documents.load(path).data:
+            raise ToolError(f"{arguments.path} has changes that you have not seen. Read it again.")
+
+    async def run(self, arguments: A, invocation: Invocation) -> ToolResult:
+        workspace = invocation.workspace
+        document = workspace.documents.load(workspace.resolve(arguments.path))
+        old, seen = document.text(), Seen(document.path, invocation)
+        unseen = not seen.covers(with_ending(old, "\n")) if seen else document.unsaved
+        new = self.new_text(arguments, document, unseen=unseen)
+        diff = await asyncio.to_thread(unified_diff, workspace.name_of(document.path), old, new)
+        await workspace.documents.store(document, new)
+        text = f"{'Changed' if document.exists else 'Created'} {arguments.path}."
+        if unseen:
+            text += " It also has changes that you have not read."
+        return ToolResult([text_block(text)], details={"diff": clip(diff, MAX_DIFF_BYTES)})
+
+    def file_use(self, action: Action) -> FileUse:
+        return FileUse(action.text("path"), modifies=True)

@@ -1,0 +1,59 @@
+"""The edit tool: exact replacements in a file."""
+
+from contextlib import suppress
+from typing import Annotated, Any
+
+import msgspec
+
+from pi_lsp.engine.digest import Digest
+from pi_lsp.errors import ToolError
+from pi_lsp.tools.changing import ChangingTool, PathArguments
+from pi_lsp.tools.documents import Document
+from pi_lsp.tools.replacements import Replacement, replace, with_ending
+from pi_lsp.view.exchanges import Action
+
+
+class EditArguments(PathArguments):
+    edits: Annotated[list[Replacement], msgspec.Meta(min_length=1)]
+
+
+class Edit(ChangingTool[EditArguments]):
+    name = "edit"
+    description = (
+        "Replace text in a file. Each oldText must occur exactly once in the file as it is before the call, "
+        "and none may overlap."
+    )
+    arguments = EditArguments
+
+    def parse(self, arguments: dict[str, Any]) -> EditArguments:
+        # Models copy the single oldText and newText of older sessions, and some send the list as a string.
+        edits = arguments.get("edits") or []
+        if isinstance(edits, str):
+            edits = msgspec.json.decode(edits)
+        if isinstance(edits, list) and ("oldText" in arguments or "newText" in arguments):
+            edits = [*edits, arguments]
+        return super().parse(arguments | {"edits": edits})
+
+    def new_text(self, arguments: EditArguments, document: Document, *, unseen: bool) -> str:
+        if not document.exists:
+            raise ToolError(f"{arguments.path} does not exist. Use write to create it.")
+        return replace(document.text(), arguments.edits, whole_lines=unseen)
+
+    def passages(self, action: Action, earlier: list[str]) -> list[str]:
+        for edit in self._edits_of(action):
+            old, new = with_ending(edit.old_text, "\n"), with_ending(edit.new_text, "\n")
+            changed = [passage.replace(old, new, 1) for passage in earlier]
+            earlier = changed if changed != earlier or not earlier else [*earlier, new]
+        return earlier
+
+    def digest(self, action: Action, digest: Digest) -> str:
+        texts = (text for edit in self._edits_of(action) for text in (edit.old_text, edit.new_text))
+        return digest.of_file(action, action.text("path"), "\n".join(texts))
+
+    def _edits_of(self, action: Action) -> list[Replacement]:
+        with suppress(msgspec.MsgspecError):
+            return self.parse(action.arguments).edits
+        return []
+
+
+TOOL = Edit()

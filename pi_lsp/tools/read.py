@@ -1,0 +1,122 @@
+"""The read tool: a bounded part of a file, an image, or a folder's listing."""
+
+import asyncio
+import base64
+import codecs
+import io
+import re
+from itertools import islice
+from pathlib import Path
+from typing import IO, Annotated
+
+import msgspec
+
+from pi_lsp.engine.digest import Digest
+from pi_lsp.engine.tool_traits import FileUse
+from pi_lsp.errors import ToolError
+from pi_lsp.session.messages import Block, text_block
+from pi_lsp.settings.files import open_regular
+from pi_lsp.tools.seen import passage_in
+from pi_lsp.tools.tool import Invocation, Tool, ToolResult
+from pi_lsp.tools.workspace import Workspace
+from pi_lsp.view.exchanges import Action
+
+MAX_LINES = 2000
+# 5 MB in base64, the lowest limit among the providers.
+MAX_IMAGE_BYTES = 3_750_000
+_MAX_LISTED = 10_000
+_NOTE_BYTES = 150
+_SKIP_BYTES = 1 << 20
+# Providers refuse an image whose declared type is not its real one, so the name cannot decide.
+_IMAGE_TYPES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
+
+
+class ReadArguments(msgspec.Struct):
+    path: str
+    offset: Annotated[int, msgspec.Meta(ge=0, description="First line, from 1")] | None = None
+    limit: Annotated[int, msgspec.Meta(ge=0, description="Most lines to read")] | None = None
+
+
+class Read(Tool[ReadArguments]):
+    name = "read"
+    description = "Read a text file or an image, or list a folder. Long files come in parts."
+    arguments = ReadArguments
+
+    async def approve(self, arguments: ReadArguments, invocation: Invocation) -> None:
+        await invocation.workspace.approvals.path("read", arguments.path)
+
+    async def run(self, arguments: ReadArguments, invocation: Invocation) -> ToolResult:
+        workspace, first, count = invocation.workspace, arguments.offset or 1, arguments.limit or MAX_LINES
+        return ToolResult([await read(workspace, arguments.path, invocation.max_bytes, first, count)])
+
+    def file_use(self, action: Action) -> FileUse:
+        return FileUse(action.text("path"), modifies=False)
+
+    def passages(self, action: Action, earlier: list[str]) -> list[str]:
+        return [*earlier, passage_in(action.output)]
+
+    def digest(self, action: Action, digest: Digest) -> str:
+        return digest.of_file(action, action.text("path"))
+
+
+TOOL = Read()
+
+
+async def read(workspace: Workspace, given: str, max_bytes: int, first: int = 1, count: int = MAX_LINES) -> Block:
+    """A text block or an image block. The caller sees to approval."""
+    path = workspace.resolve(given)
+    if path.is_dir():
+        entries = islice(path.iterdir(), _MAX_LISTED)
+        names = sorted(f"{entry.name}/" if entry.is_dir() else entry.name for entry in entries)
+        listing = "\n".join(names or ["[The folder is empty.]"]).encode(errors="replace")
+        return text_block(_lines(io.BytesIO(listing), first, count, max_bytes))
+    document = workspace.documents.load(path)
+    if not document.exists:
+        raise ToolError(f"{path} does not exist.")
+    data = document.data
+    for mime_type, signature in _IMAGE_TYPES.items():
+        if re.match(signature, data):
+            return _image(path, data, mime_type, allowed=not workspace.store.current().images.block_images)
+    if b"\0" in data[:8192]:
+        raise ToolError(f"{path} is binary, or text that is not UTF-8. Inspect it with a command.")
+
+    def excerpt() -> str:
+        with open_regular(path) if document.too_large else io.BytesIO(data.removeprefix(codecs.BOM_UTF8)) as file:
+            return _lines(file, first, count, max_bytes)
+
+    return text_block(await asyncio.to_thread(excerpt) or "[The file is empty.]")
+
+
+def _image(path: Path, data: bytes, mime_type: str, *, allowed: bool) -> Block:
+    if not allowed:
+        raise ToolError(f"{path} is an image, and images.blockImages keeps images from the model.")
+    if len(data) > MAX_IMAGE_BYTES:
+        raise ToolError(f"{path} is an image of over {MAX_IMAGE_BYTES:,} bytes. Use a smaller copy.")
+    return {"type": "image", "data": base64.b64encode(data).decode(), "mimeType": mime_type}
+
+
+def _lines(file: IO[bytes], first: int, count: int, max_bytes: int) -> str:
+    number = 1
+    while number < first and (piece := file.readline(_SKIP_BYTES)):
+        number += piece.endswith(b"\n")
+    room = max(1, max_bytes - _NOTE_BYTES)
+    shown: list[bytes] = []
+    while raw := file.readline(room + 1):
+        line = raw.decode(errors="replace").encode()
+        if len(line) > room and not shown:
+            note = f"[Line {first} is cut short; a command can show the rest. Continue with offset={first + 1}.]"
+            return f"{line[:room].decode(errors='ignore')}\n\n{note}"
+        if len(line) > room or len(shown) == min(count, MAX_LINES):
+            following = first + len(shown)
+            note = f"[Lines {first} to {following - 1}. More follows: continue with offset={following}.]"
+            return f"{b''.join(shown).decode()}\n{note}"
+        shown.append(line.replace(b"\r\n", b"\n"))
+        room -= len(line)
+    if not shown and first > 1:
+        raise ToolError(f"Offset {first} is past the end, which is at line {number}.")
+    return b"".join(shown).decode()

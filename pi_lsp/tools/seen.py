@@ -1,0 +1,63 @@
+"""What the model has been shown of a file. It is read from the view, so it holds across restarts and hosts."""
+
+import html
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from pi_lsp.session.messages import Message, blocks_of
+from pi_lsp.tools.tool import Invocation
+from pi_lsp.view.exchanges import exchanges
+
+# The note with which a read, ours or Pi's, says where to continue.
+_CLOSING_NOTE = re.compile(r"\n\n\[[^\n]*offset=\d+[^\n]*\]\s*\Z")
+_ATTACHMENT = re.compile(r'<file (?:path|name)="([^\n]*)">\n(.*)\n</file>', re.DOTALL)
+
+
+class Seen:
+    """The passages of one file that the model's context holds, brought up to date with its own changes."""
+
+    def __init__(self, path: Path, invocation: Invocation) -> None:
+        self._passages: list[str] = []
+        view, resolve = invocation.view, cache(invocation.workspace.resolve)
+        for exchange in exchanges(view.read(view.kept)):
+            self._passages += [text for name, text in _attachments(exchange.message) if resolve(name) == path]
+            # The results of the reply under way are stored, but the model made this call without them.
+            pending = any(call["id"] == invocation.call_id for call in blocks_of(exchange.message, "toolCall"))
+            for action in exchange.actions:
+                traits = invocation.traits_of(action.tool)
+                use = traits.file_use(action) if action.result and not action.failed else None
+                if use and (use.modifies or not pending) and "\0" not in use.path and resolve(use.path) == path:
+                    self._passages = traits.passages(action, self._passages)
+
+    def __bool__(self) -> bool:
+        return bool(self._passages)
+
+    def covers(self, text: str, start: int = 0, end: int | None = None) -> bool:
+        """Whether every line of the text between these offsets lies in a passage that it still holds whole."""
+        padded = f"\n{text}\n"
+        end = len(text) if end is None else end
+        for found, found_end in sorted(self._places_in(padded)):
+            if text[start:found].strip():
+                break
+            start = max(start, found_end)
+        return not text[start:end].strip()
+
+    def _places_in(self, padded: str) -> Iterator[tuple[int, int]]:
+        """Where each passage first stands as whole lines, as offsets into the text without its padding."""
+        for passage in set(self._passages):
+            lines = passage.replace("\r\n", "\n").removeprefix("\ufeff").strip("\n")
+            if (found := padded.find(f"\n{lines}\n")) >= 0:
+                yield found, found + len(lines)
+
+
+def passage_in(read_output: str) -> str:
+    """The file's own text in the result of a read."""
+    return _CLOSING_NOTE.sub("", read_output)
+
+
+def _attachments(message: Message) -> Iterator[tuple[str, str]]:
+    for block in blocks_of(message, "text") if message["role"] == "user" else ():
+        if (found := _ATTACHMENT.fullmatch(block["text"])) and "\0" not in found[1]:
+            yield html.unescape(found[1]), passage_in(found[2])

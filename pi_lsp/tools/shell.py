@@ -1,0 +1,156 @@
+"""Running one command at a time in a new shell, and ending what it leaves behind."""
+
+import asyncio
+import atexit
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pi_lsp.errors import ToolError
+from pi_lsp.settings.store import SettingsStore
+from pi_lsp.tools.output import CommandOutput
+
+if TYPE_CHECKING:
+    import psutil
+
+# How long output may trail the shell's exit. A background child can hold the pipe for ever.
+_TRAILING_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: str
+    truncated: bool
+    # None if the command timed out.
+    exit_code: int | None
+
+
+class Shell:
+    def __init__(self, store: SettingsStore) -> None:
+        self._store = store
+        self._jobs: set[_Job] = set()
+
+    async def run(
+        self, command: str, *, timeout: float | None, max_bytes: int, stream: Callable[[str], None]
+    ) -> Finished:
+        settings = self._store.current()
+        shell = find_shell(settings.shell_path, self._store.project)
+        script = "\n".join(filter(None, [settings.shell_command_prefix, command]))
+        output = CommandOutput(max_bytes, stream)
+        job = _Job(output)
+        starting = asyncio.ensure_future(self._start(job, shell, script))
+        exit_code = None
+        try:
+            await asyncio.shield(starting)
+            await asyncio.wait([job.exited], timeout=timeout)
+            if job.exited.done():
+                exit_code = job.exited.result()
+            else:
+                job.kill()
+            await asyncio.wait([job.drained], timeout=_TRAILING_SECONDS)
+        except asyncio.CancelledError:
+            await asyncio.wait([starting])  # Else a shell that is just starting would escape.
+            job.kill()
+            raise
+        finally:
+            job.output = None
+            text, truncated = output.finish()
+            self._jobs = {other for other in self._jobs if not other.is_over()}
+        return Finished(text, truncated, exit_code)
+
+    def close(self) -> None:
+        for job in self._jobs:
+            job.kill()
+        self._jobs.clear()
+
+    async def _start(self, job: "_Job", shell: str, script: str) -> None:
+        detached: dict[str, Any] = {"start_new_session": True}
+        if sys.platform == "win32":
+            detached = {"creationflags": subprocess.CREATE_NO_WINDOW}
+        try:
+            await asyncio.get_running_loop().subprocess_exec(
+                lambda: job,
+                *(shell, "-c", script),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                cwd=self._store.project,
+                env={"GIT_TERMINAL_PROMPT": "0", **os.environ},
+                **detached,
+            )
+        except (OSError, ValueError) as error:
+            raise ToolError(f"Cannot start {shell}: {error}.") from None
+        self._jobs.add(job)
+
+
+def find_shell(configured: str | None, project: Path) -> str:
+    if configured:
+        name = os.path.expanduser(configured)
+        if found := shutil.which(project / name if os.path.dirname(name) else name):
+            return str(found)
+        raise ToolError(f"shellPath is {configured}, which is not a program. Correct it in settings.json.")
+    candidates = ["/bin/bash", "bash", "sh"]
+    if sys.platform == "win32":
+        # Full paths only: a bare name is first looked up in the current folder, which a repository fills.
+        folders = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
+        installed = [Path(root, "Git") for name in ("ProgramFiles", "ProgramFiles(x86)") if (root := os.getenv(name))]
+        installed += [folder.parent for folder in folders if os.path.isfile(folder / "git.exe")]
+        candidates = [str(folder / "bash.exe") for folder in [*(git / "bin" for git in installed), *folders]]
+    for candidate in candidates:
+        if found := shutil.which(candidate):
+            return found
+    raise ToolError("Bash was not found. Install it (Git for Windows has one), or set shellPath in settings.json.")
+
+
+class _Job(asyncio.SubprocessProtocol):
+    """A protocol and not a stream, because `Process.wait` also waits for the pipe to close."""
+
+    def __init__(self, output: CommandOutput) -> None:
+        from pi_lsp.tools import processes  # psutil stays out of start-up.
+
+        loop = asyncio.get_running_loop()
+        # None once the command has returned. A background child's output is then read and dropped.
+        self.output: CommandOutput | None = output
+        self.exited: asyncio.Future[int] = loop.create_future()
+        self.drained: asyncio.Future[None] = loop.create_future()
+        self._processes = processes
+        self._transport: asyncio.SubprocessTransport | None = None
+        self._survivors: list[psutil.Process] = []
+
+    def kill(self) -> None:
+        atexit.unregister(self.kill)
+        if self._transport and not self.exited.done():
+            self._processes.kill_tree(self._transport.get_pid())
+        self._processes.kill(self._survivors)
+
+    def is_over(self) -> bool:
+        if not self.exited.done() or any(process.is_running() for process in self._survivors):
+            return False
+        atexit.unregister(self.kill)
+        return True
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.SubprocessTransport)
+        self._transport = transport
+        atexit.register(self.kill)
+        # A loop cancels its tasks as it shuts down, which is the last chance to close a pipe still held open.
+        self._closer = asyncio.create_task(asyncio.wait([self.drained]))
+        self._closer.add_done_callback(lambda _: transport.close())
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if self.output:
+            self.output.add(data)
+
+    def process_exited(self) -> None:
+        assert self._transport
+        self._survivors = self._processes.started_by(self._transport.get_pid())
+        code = self._transport.get_returncode() or 0
+        self.exited.set_result(128 - code if code < 0 else code)  # As shells report a signal.
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set_result(None)

@@ -1,0 +1,53 @@
+"""The tools that a session offers."""
+
+from importlib import import_module
+from typing import Any
+
+from pi_lsp.engine.tool_traits import UNKNOWN_TOOL, ToolTraits
+from pi_lsp.errors import PiLspError, ToolError
+from pi_lsp.models.model import ToolSpec
+from pi_lsp.session.messages import Block, Message, tool_result
+from pi_lsp.tools.masking import refuse_masks
+from pi_lsp.tools.output import clip
+from pi_lsp.tools.tool import Invocation, Tool, ToolResult
+
+# Modules of this package that define `TOOL`.
+BUILT_IN = ("read", "write", "edit", "bash", "recall")
+
+
+class Toolbox:
+    """A set of tools by name. It may change between two requests."""
+
+    def __init__(self) -> None:
+        self._tools: dict[str, Tool[Any]] = {}
+        for module in BUILT_IN:
+            self.add(import_module(f"pi_lsp.tools.{module}").TOOL)
+
+    def add(self, tool: Tool[Any]) -> None:
+        self._tools[tool.name] = tool
+
+    def remove(self, name: str) -> None:
+        self._tools.pop(name, None)
+
+    @property
+    def specs(self) -> list[ToolSpec]:
+        return [tool.spec for tool in self._tools.values()]
+
+    def traits_of(self, name: str) -> ToolTraits:
+        return self._tools.get(name, UNKNOWN_TOOL)
+
+    async def run(self, call: Block, invocation: Invocation) -> Message:
+        """The call's result, whatever goes wrong. Cancelling it ends all that a command started."""
+        try:
+            if call["name"] not in self._tools:
+                raise ToolError(f"There is no tool named {call['name']!r}. Use one of the tools that you were given.")
+            refuse_masks(call)
+            result = await self._tools[call["name"]].call(call["arguments"], invocation)
+        # A ValueError is a NUL in a path, or half a surrogate pair in a text.
+        except (PiLspError, OSError, ValueError) as error:
+            result = ToolResult.of_text(str(error), failed=True)
+        for block in result.content:
+            if block["type"] == "text":
+                block["text"] = clip(block["text"], invocation.max_bytes)
+        message = tool_result(call, result.content, failed=result.failed)
+        return message | {"details": result.details} if result.details else message

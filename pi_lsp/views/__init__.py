@@ -1,1 +1,0 @@
-"""What front ends show, as plain data."""
