@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 ErrorCode = Literal[
-    "session", "settings", "usage", "busy", "nothingToCompact", "summary", "provider", "tool", "aborted"
+    "session", "settings", "usage", "busy", "nothingToCompact", "draftEdited", "summary", "provider", "tool", "aborted"
 ]
 
 
@@ -13,6 +13,8 @@ class Retry(msgspec.Struct, frozen=True):
     """Another way to do what failed: the same command, with these fields added to its argument."""
 
     title: str
+    # The same in fewer words.
+    button: str
     argument: dict[str, Any]
 
 

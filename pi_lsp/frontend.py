@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from pi_lsp.buffers import Standing
 from pi_lsp.events import RunEvent
 
 
 class Frontend:
     """The defaults describe a front end with no editor and nobody to ask."""
+
+    # Whether the editor saves a buffer when asked, and reloads one whose file has changed.
+    saves = False
 
     def emit(self, event: RunEvent) -> None:
         """Report a step of a run."""
@@ -34,6 +38,10 @@ class Frontend:
         """Change an open buffer from `old` to `new`. False if it no longer holds `old`."""
         return False
 
+    def standing(self, path: Path, disk: bytes | None) -> Standing:
+        """How an open buffer stands to these contents of its file."""
+        return "same"
+
     async def save_buffer(self, path: Path) -> bool:
-        """Have the editor save the buffer. False if it cannot, and the caller must write the file."""
+        """Have the editor save the buffer. False is its refusal."""
         return False

@@ -19,6 +19,11 @@ def cache_dir() -> Path:
     return platformdirs.user_cache_path("pi-lsp", appauthor=False)
 
 
+def state_dir() -> Path:
+    """What must outlive the process but is no part of a session's history. It is private to the user."""
+    return platformdirs.user_state_path("pi-lsp", appauthor=False)
+
+
 def offline() -> bool:
     return bool(os.environ.get("PI_OFFLINE"))
 

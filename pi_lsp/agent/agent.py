@@ -12,18 +12,20 @@ from pi_lsp.agent.prompts import Ending, Prompt
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.replies import Replies
 from pi_lsp.agent.run import RunLoop
+from pi_lsp.agent.streaming import Streaming
 from pi_lsp.agent.writer import Writer
 from pi_lsp.compaction.compactor import Compactor
 from pi_lsp.compaction.hook_context import HookContext
 from pi_lsp.compaction.ledger import Ledger
 from pi_lsp.compaction.session_hooks import SessionHooks
 from pi_lsp.compaction.summarizers import Summarizers
-from pi_lsp.engine.compact import Proposal
+from pi_lsp.engine.drafts import Draft
 from pi_lsp.errors import Aborted, PiLspError
 from pi_lsp.frontend import Frontend
 from pi_lsp.hooks.loader import Hooks
 from pi_lsp.models.client import Models
 from pi_lsp.session.choices import shown_leaf
+from pi_lsp.session.claim import Claim
 from pi_lsp.session.store import Session
 from pi_lsp.settings.store import SettingsStore
 from pi_lsp.tokens.totals import Totals
@@ -35,7 +37,14 @@ class Agent:
     """What commands act on. No part holds it: each is given only the parts that it uses."""
 
     def __init__(
-        self, session: Session, store: SettingsStore, models: Models, hooks: Hooks, frontend: Frontend
+        self,
+        session: Session,
+        store: SettingsStore,
+        models: Models,
+        hooks: Hooks,
+        frontend: Frontend,
+        *,
+        foreign: bool = False,
     ) -> None:
         def new_hook_context() -> HookContext:
             return HookContext(store.project, session.path, reader.snapshot_for_work, self.summarizers, frontend)
@@ -44,21 +53,24 @@ class Agent:
         self.session = session
         self.totals = Totals()
         self.toolbox = toolbox = Toolbox()
-        self.operations = Operations(frontend)
         self._frontend = frontend
-        self._choice = ModelChoice(models, store, vouched=not session.exists)
-        self.reader = reader = Reader(session, store, self._choice, toolbox)
-        self.writer = writer = Writer(session, ledger, frontend)
+        self.choice = ModelChoice(models, store, session, foreign=foreign)
+        self.reader = reader = Reader(session, store, self.choice, toolbox, models.keys)
+        self.writer = writer = Writer(session, ledger, models.keys, frontend)
+        self.streaming = Streaming(session, writer, models.keys, frontend)
+        self.operations = Operations(Claim(session.path), self.streaming.recover, frontend)
         self.summarizers = Summarizers(models, ledger, frontend)
         self._compactor = Compactor(self.summarizers, SessionHooks(hooks, new_hook_context, ledger), ledger)
         self._compactions = Compactions(reader, writer, self._compactor, frontend)
-        self.drafts = Drafts(self._compactions, self._compactor)
+        self.drafts = Drafts(session.path, reader, self._compactions, self._compactor)
         self._navigator = Navigator(reader, writer, self._compactor)
         self._workspace = Workspace(store, frontend)
-        self._calls = Calls(reader, writer, toolbox, self._workspace, models)
-        replies = Replies(reader, writer, self._compactions, models, toolbox, frontend)
+        self._calls = Calls(reader, self.streaming, toolbox, self._workspace)
+        replies = Replies(reader, writer, self._compactions, models, toolbox, self.streaming, frontend)
         self._loop = RunLoop(reader, writer, replies, self._calls, self._compactions, self._workspace, models)
         self.queue = self._loop.queue
+        # The commands that the user has typed and that wait their turn.
+        self.waiting_commands: list[Prompt] = []
 
     @property
     def leaf_id(self) -> str | None:
@@ -66,17 +78,20 @@ class Agent:
 
     async def compact(self, instructions: str | None, summarizer: str | None) -> StoredCompaction | None:
         """None if a hook cancels it."""
-        self.drafts.discard()
-        return await self.operations.exclusively(
+        stored = await self.operations.exclusively(
             "compacting", lambda: self._compactions.manual(instructions, summarizer)
         )
+        self.drafts.discard_unless_edited()
+        return stored
 
-    async def draft(self, instructions: str | None, summarizer: str | None) -> Proposal | None:
+    async def draft(self, instructions: str | None, summarizer: str | None, *, replace: bool) -> Draft | None:
         """Write a summary and hold it, to be accepted or discarded."""
-        return await self.operations.exclusively("summarising", lambda: self.drafts.write(instructions, summarizer))
+        return await self.operations.exclusively(
+            "summarising", lambda: self.drafts.write(instructions, summarizer, replace=replace)
+        )
 
-    async def accept_draft(self, edited: str | None) -> StoredCompaction:
-        return await self.operations.exclusively("compacting", lambda: self.drafts.accept(edited))
+    async def accept_draft(self, edited: str | None, draft_id: str | None) -> StoredCompaction:
+        return await self.operations.exclusively("compacting", lambda: self.drafts.accept(edited, draft_id))
 
     async def reattach(self) -> StoredCompaction:
         return await self.operations.exclusively("compacting", self._compactions.reattach)
@@ -109,19 +124,36 @@ class Agent:
                 self.queue.remove(prompt)
         return prompt.ending
 
-    async def run_command(self, command: str, *, exclude: bool) -> Ending:
+    async def run_command(self, prompt: Prompt, command: str, *, exclude: bool) -> Ending:
         """Run the user's own `!command`. It waits its turn, so it never lands between a call and its result."""
+        with suppress(Aborted):
+            await self.await_turn(prompt)
+            await self.operations.exclusively(
+                "running a command", lambda: self._calls.run_for_user(prompt, command, exclude=exclude)
+            )
+        return prompt.ending or Ending("aborted")
+
+    async def await_turn(self, prompt: Prompt) -> None:
+        """Show a typed command as queued until nothing is running. Raises Aborted."""
+        self.waiting_commands.append(prompt)
+        self._frontend.changed()
         try:
             await self.operations.await_turn()
-            message = await self.operations.exclusively(
-                "running a command", lambda: self._calls.run_for_user(command, exclude=exclude)
-            )
-        except Aborted:
-            return Ending("aborted")
-        return Ending("stop", message["output"])
+        finally:
+            self.waiting_commands.remove(prompt)
+
+    def recover(self) -> None:
+        """Store what a server was streaming when it was killed, unless the session is in use."""
+        if self.streaming.was_interrupted and not self.operations.activity and not self.operations.claim.other_owner():
+            with suppress(PiLspError):
+                self.operations.claim.take("recovering")
+                try:
+                    self.streaming.recover()
+                finally:
+                    self.operations.claim.release()
 
     async def choose_model(self, ref: str) -> None:
-        self.writer.append(await self._choice.choose(ref))
+        await self.choice.choose(ref, self.writer.append)
 
     async def close(self) -> None:
         """End what is running, and what commands left running."""

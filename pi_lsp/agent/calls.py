@@ -1,55 +1,84 @@
 """Running the tool calls of a reply, and the user's own commands."""
 
 import asyncio
+from collections.abc import Callable
 
+from pi_lsp.agent.prompts import Ending, Prompt
 from pi_lsp.agent.reader import Reader
-from pi_lsp.agent.writer import Writer
+from pi_lsp.agent.streaming import Streaming, interrupted
 from pi_lsp.compaction.snapshot import Snapshot
-from pi_lsp.events import ToolStarted
-from pi_lsp.models.client import Models
+from pi_lsp.errors import ToolError
+from pi_lsp.events import ToolPrinted, ToolStarted
 from pi_lsp.session.messages import Block, Message, text_block, tool_result
-from pi_lsp.tools.bash import USER_CALL_ID, run_user_command
-from pi_lsp.tools.masking import masked
+from pi_lsp.tools.bash import USER_CALL_ID, run_user_command, user_command_message
+from pi_lsp.tools.shell import Interrupted
 from pi_lsp.tools.tool import MAX_OUTPUT_BYTES, Invocation
 from pi_lsp.tools.toolbox import Toolbox
 from pi_lsp.tools.workspace import Workspace
 from pi_lsp.view.exchanges import Action
 
-_ABORTED_CALL = "Aborted by the user. It may have run in part, or not at all."
+_ABORTED = "Aborted by the user."
 
 
 class Calls:
-    """Runs calls and stores their results."""
+    """Runs calls and stores their results. An abort keeps the output so far."""
 
-    def __init__(self, reader: Reader, writer: Writer, toolbox: Toolbox, workspace: Workspace, models: Models) -> None:
+    def __init__(self, reader: Reader, streaming: Streaming, toolbox: Toolbox, workspace: Workspace) -> None:
         self._reader = reader
-        self._writer = writer
+        self._streaming = streaming
         self._toolbox = toolbox
         self._workspace = workspace
-        self._models = models
 
     async def run(self, calls: list[Block], now: Snapshot) -> None:
         """Run them in order. Each gets a result, even if the run is aborted."""
-        toolbox, frontend = self._toolbox, self._workspace.frontend
         for number, call in enumerate(calls):
-            title = toolbox.traits_of(call["name"]).title(Action(call["name"], call["arguments"]))
-            frontend.emit(ToolStarted(call["id"], title))
-            frontend.progress(title)
-            view = self._reader.last_view
-            invocation = Invocation(self._workspace, view, toolbox.traits_of, call["id"], result_bytes(now))
             try:
-                result = await toolbox.run(call, invocation)
+                await self._run_one(call, result_bytes(now))
             except asyncio.CancelledError:
-                for unanswered in calls[number:]:
-                    self._writer.store_streamed(tool_result(unanswered, [text_block(_ABORTED_CALL)], failed=True))
+                for unanswered in calls[number + 1 :]:
+                    result = tool_result(unanswered, [text_block(f"{_ABORTED} It was not run.")], failed=True)
+                    self._streaming.begin(result)
+                    self._streaming.store(result)
                 raise
-            self._writer.store_streamed(masked(result, self._models.keys()))
 
-    async def run_for_user(self, command: str, *, exclude: bool) -> Message:
-        self._workspace.frontend.emit(ToolStarted(USER_CALL_ID, f"$ {command}"))
-        message = await run_user_command(self._workspace, command, exclude=exclude)
-        self._writer.store_streamed(masked(message, self._models.keys()))
-        return message
+    async def run_for_user(self, prompt: Prompt, command: str, *, exclude: bool) -> None:
+        """Run a `!command`, and give the prompt its ending."""
+        empty = user_command_message(command, exclude=exclude)
+        self._streaming.begin(empty, prompt.id)
+        self._streaming.emit(ToolStarted(USER_CALL_ID, f"$ {command}"))
+        try:
+            message = await run_user_command(self._workspace, empty, self._stream(USER_CALL_ID))
+        except asyncio.CancelledError as error:
+            message = self._aborted(empty, error)
+        except ToolError:
+            self._streaming.discard()
+            raise
+        self._streaming.store(message)
+        prompt.stored = True
+        prompt.ending = Ending("aborted" if message["cancelled"] else "stop", message["output"])
+
+    async def _run_one(self, call: Block, max_bytes: int) -> None:
+        toolbox, empty = self._toolbox, tool_result(call, [], failed=True)
+        title = toolbox.traits_of(call["name"]).title(Action(call["name"], call["arguments"]))
+        self._streaming.begin(empty)
+        self._streaming.emit(ToolStarted(call["id"], title))
+        self._workspace.frontend.progress(title)
+        view, stream = self._reader.last_view, self._stream(call["id"])
+        try:
+            result = await toolbox.run(
+                call, Invocation(self._workspace, view, toolbox.traits_of, call["id"], stream, max_bytes)
+            )
+        except asyncio.CancelledError as error:
+            self._streaming.store(self._aborted(empty, error))
+            raise
+        self._streaming.store(result)
+
+    def _stream(self, call_id: str) -> Callable[[str], None]:
+        return lambda text: self._streaming.emit(ToolPrinted(call_id, text))
+
+    def _aborted(self, empty: Message, error: asyncio.CancelledError) -> Message:
+        output = error.output if isinstance(error, Interrupted) else None
+        return interrupted(empty, self._streaming.events, _ABORTED, output)
 
 
 def result_bytes(now: Snapshot) -> int:

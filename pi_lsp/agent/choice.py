@@ -1,37 +1,66 @@
 """Which model a session talks to. A key that merely lies around never decides."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
+
+from pi_lsp import state
 from pi_lsp.models.client import Models
 from pi_lsp.models.model import Model
 from pi_lsp.places import agent_dir
 from pi_lsp.session.branch import Branch
-from pi_lsp.session.choices import model_entry, model_of
+from pi_lsp.session.choices import ModelName, model_entry, model_of
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.log import Log
+from pi_lsp.session.store import Session
 from pi_lsp.settings.schema import Settings
 from pi_lsp.settings.store import SettingsStore
 
 
-class ModelChoice:
-    """Decides which model one session talks to."""
+class _Chosen(msgspec.Struct):
+    model: ModelName
+    # The default in settings at the time. Changing that is a later choice.
+    default: tuple[str | None, str | None]
 
-    def __init__(self, models: Models, store: SettingsStore, *, vouched: bool) -> None:
+
+class ModelChoice:
+    """Decides which model one session talks to. The user's last choice holds until they change it.
+
+    The session records the choice, but a file cannot vouch for itself, so a private note says what was chosen here.
+    """
+
+    def __init__(self, models: Models, store: SettingsStore, session: Session, *, foreign: bool) -> None:
         self._models = models
         self._store = store
-        # Whether the user, and not only the file, stands behind the session's model.
-        self._vouched = vouched
+        self._started_here = not session.exists
+        self._foreign = foreign
+        self._session_note, self._project_note = (
+            state.folder_of(path) / "model.json" for path in (session.path, store.project)
+        )
 
-    async def choose(self, ref: str) -> Entry:
-        """The entry that records the user's choice. Raises UsageError for a model that cannot be reached."""
-        model = await self._models.named(ref)
-        self._vouched = True
-        return model_entry(model.provider, model.id)
+    async def choose(self, ref: str, append: Callable[[Entry], object]) -> None:
+        """Record the choice with `append`. Raises UsageError for a model that cannot be reached."""
+        model, settings = await self._models.named(ref), self._store.current()
+        append(model_entry(model.provider, model.id))
+        chosen = _Chosen((model.provider, model.id), (settings.default_provider, settings.default_model))
+        state.save(self._session_note, chosen)
+        state.save(self._project_note, chosen)
+
+    def pass_to(self, fork: "ModelChoice") -> None:
+        """Let a fork of the session know what was chosen here."""
+        if chosen := state.load(self._session_note, _Chosen):
+            state.save(fork._session_note, chosen)
 
     async def in_force(self, branch: Branch, settings: Settings, *, probe: bool) -> Model | None:
-        """The session's model if it can be reached, else the default if that is safe, else the session's."""
+        """What the user chose; else the session's model if it can be reached; else the default if that is safe."""
         models, named = self._models, model_of(branch)
-        may_choose = self._vouched or not untrusted_source(branch.log, self._store)
+        may_choose = self._started_here or not (self._foreign or untrusted_source(branch.log, self._store))
+        chosen = state.load(self._session_note if named else self._project_note, _Chosen)
+        default_name = settings.default_provider, settings.default_model
+        if chosen and ((chosen.model == named or not may_choose) if named else chosen.default == default_name):
+            # Even with no credentials: an error is better than another provider.
+            return await models.get(*chosen.model, probe=probe)
         own = await models.get(*named, probe=probe and may_choose) if named else None
         if own and own.reachable and may_choose:
             return own

@@ -7,16 +7,22 @@ from typing import Any, TypeVar
 
 from pi_lsp.errors import Aborted, BusyError
 from pi_lsp.frontend import Frontend
+from pi_lsp.session.claim import Claim
 
 T = TypeVar("T")
 
 
 class Operations:
-    """Runs the operations that wait for a model or a command. Reads never go through it."""
+    """Runs the operations that own the session for a while, under its claim. Reads never go through it.
 
-    def __init__(self, frontend: Frontend) -> None:
+    `on_claim` is called before each, once no other process can be at work on the session.
+    """
+
+    def __init__(self, claim: Claim, on_claim: Callable[[], None], frontend: Frontend) -> None:
         # What is under way, in words that follow "busy".
         self.activity: str | None = None
+        self.claim = claim
+        self._on_claim = on_claim
         self._frontend = frontend
         self._task: asyncio.Task[Any] | None = None
         self._aborts = 0
@@ -28,6 +34,12 @@ class Operations:
     async def exclusively(self, activity: str, operation: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """Run the operation. Raises BusyError if another is under way, and Aborted if `abort` stops it."""
         self.require_idle()
+        self.claim.take(activity)
+        try:
+            self._on_claim()
+        except BaseException:
+            self.claim.release()
+            raise
         self.activity = activity
         self._task = task = asyncio.create_task(operation())
         task.add_done_callback(self._finish)
@@ -61,6 +73,7 @@ class Operations:
         return task is not None
 
     def _finish(self, _: object) -> None:
+        self.claim.release()
         self.activity = self._task = None
         self._frontend.changed()
 

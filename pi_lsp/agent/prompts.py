@@ -1,12 +1,32 @@
-"""The prompts that wait for a run to take them in."""
+"""What the user sends to the agent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from pi_lsp.session.messages import Block
 
 Mode = Literal["steer", "followUp"]
 StopReason = Literal["stop", "length", "aborted", "error"]
+
+
+class Selection(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
+    """Lines of a file, counted from 1."""
+
+    path: str
+    start_line: int
+    end_line: int
+    text: str
+    diagnostics: list[str] = []
+
+
+class Typed(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_fields=True):
+    """A prompt as the user left it in the input."""
+
+    id: str
+    text: str
+    selection: Selection | None = None
 
 
 @dataclass(frozen=True)
@@ -20,9 +40,12 @@ class Ending:
 
 @dataclass(eq=False)
 class Prompt:
+    """A prompt on its way into the session."""
+
+    id: str
     text: str
     mode: Mode = "steer"
-    attached: list[Block] = field(default_factory=list)
+    attached: tuple[Block, ...] = ()
     stored: bool = False
     # How the run that took it in ended.
     ending: Ending | None = None

@@ -6,6 +6,7 @@ from pi_lsp.agent.choice import ModelChoice
 from pi_lsp.agent.system_prompt import system_prompt
 from pi_lsp.compaction.snapshot import Snapshot, Snapshots
 from pi_lsp.session.messages import compact_json
+from pi_lsp.session.secrets import Keys
 from pi_lsp.session.store import Session
 from pi_lsp.settings.store import SettingsStore
 from pi_lsp.tools.toolbox import Toolbox
@@ -15,12 +16,14 @@ from pi_lsp.view.view import View
 class Reader:
     """Gives the session as it is now, with what other programs have written to it."""
 
-    def __init__(self, session: Session, store: SettingsStore, choice: ModelChoice, toolbox: Toolbox) -> None:
+    def __init__(
+        self, session: Session, store: SettingsStore, choice: ModelChoice, toolbox: Toolbox, keys: Keys
+    ) -> None:
         self._session = session
         self._store = store
         self._choice = choice
         self._toolbox = toolbox
-        self._snapshots = Snapshots(str(session.path), toolbox.traits_of)
+        self._snapshots = Snapshots(str(session.path), toolbox.traits_of, keys)
 
     @property
     def last_view(self) -> View:
@@ -44,7 +47,13 @@ class Reader:
     async def snapshot_for_work(self) -> Snapshot:
         """A snapshot to call a model by. Raises SettingsError rather than go on with defaults that were not meant."""
         self._store.require_valid()
-        return await self.snapshot(probe=True)
+        return await self.snapshot_for_request()
+
+    async def snapshot_for_request(self) -> Snapshot:
+        """Raises SessionError if the file has lost the run that is under way."""
+        now = await self.snapshot(probe=True)
+        self._session.require_anchor()
+        return now
 
     def system_prompt(self) -> str:
         return system_prompt(self._store)

@@ -4,6 +4,7 @@ import asyncio
 
 from pi_lsp.agent.compactions import Compactions
 from pi_lsp.agent.reader import Reader
+from pi_lsp.agent.streaming import Streaming
 from pi_lsp.agent.writer import Writer
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.engine.headroom import choose_cut
@@ -35,6 +36,7 @@ class Replies:
         compactions: Compactions,
         models: Models,
         toolbox: Toolbox,
+        streaming: Streaming,
         frontend: Frontend,
     ) -> None:
         self._reader = reader
@@ -42,13 +44,14 @@ class Replies:
         self._compactions = compactions
         self._models = models
         self._toolbox = toolbox
+        self._streaming = streaming
         self._frontend = frontend
 
     async def next(self) -> tuple[Message, Snapshot]:
         """One stored reply, and what it was asked in. An overflow or an early stop is recovered from once."""
         compacted = False
         while True:
-            now = await self._reader.snapshot(probe=True)
+            now = await self._reader.snapshot_for_request()
             model = self._models.require_for_prompts(now.model)
             await self._compactions.prepare_ahead(now)
             entry_id, message, error = await self._request(now, model)
@@ -69,7 +72,7 @@ class Replies:
                 return message, now
 
     async def _request(self, now: Snapshot, model: Model) -> tuple[str, Message, ProviderError | None]:
-        emit, store = self._frontend.emit, self._writer.store_streamed
+        emit, store = self._streaming.emit, self._streaming.store
         free = model.context_window - int(now.meter.total * 1.02) - 64
         request = Request(
             self._reader.system_prompt(),
@@ -81,6 +84,7 @@ class Replies:
         )
         reply = Reply(model, lambda kind, text: emit(_DELTAS[kind](text)))
         self._frontend.progress(f"Waiting for {model.ref}")
+        self._streaming.begin(reply.message())
         error = None
         try:
             await self._models.stream(model, request, reply, Policy.of(now.settings), lambda text: emit(Retrying(text)))

@@ -17,7 +17,7 @@ from pi_lsp.session.kinds import EntryKind, only
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.messages import blocks_of, text_block, text_of, user_message
 from pi_lsp.session.notes import message_entry
-from pi_lsp.tools.masking import masked
+from pi_lsp.session.secrets import masked
 from pi_lsp.tools.workspace import Workspace
 
 
@@ -83,8 +83,12 @@ class RunLoop:
             now = await self.reader.snapshot()
             if prompt not in self.queue:
                 continue  # Its request was cancelled meanwhile.
-            message = user_message(text_block(prompt.text), *masked([*prompt.attached, *files], self.models.keys()))
-            self.writer.append(*self._choices_to_record(now), message_entry(message))
+            message = user_message(text_block(prompt.text), *prompt.attached, *files)
+            self.writer.append(*self._choices_to_record(now), message_entry(message, prompt.id))
+            if masked(prompt.text, self.models.keys()) != prompt.text:
+                self.workspace.frontend.tell(
+                    "warning", "A key in your prompt was hidden from the model and the session."
+                )
             prompt.stored = True
             self.queue.remove(prompt)
             self._taken.append(prompt)

@@ -1,23 +1,28 @@
 """The one place where an open session is written to."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from pi_lsp.compaction.ledger import Ledger
-from pi_lsp.events import Stored
 from pi_lsp.frontend import Frontend
 from pi_lsp.session.batch import Batch
 from pi_lsp.session.choices import carry_choices
 from pi_lsp.session.lines import Entry
-from pi_lsp.session.messages import Message
-from pi_lsp.session.notes import message_entry
+from pi_lsp.session.secrets import Keys, masked
 from pi_lsp.session.store import Session
+from pi_lsp.session.writing import flush_to_disk
 
 
 class Writer:
-    """Every write has the same order: costs that were waiting, the caller's entries, then the user's choices."""
+    """Every write has the same order: costs that were waiting, the caller's entries, then the user's choices.
 
-    def __init__(self, session: Session, ledger: Ledger, frontend: Frontend) -> None:
+    No known key gets past it.
+    """
+
+    def __init__(self, session: Session, ledger: Ledger, keys: Keys, frontend: Frontend) -> None:
+        self._keys = keys
+        self._flush_pending = False
         self._session = session
         self._ledger = ledger
         self._frontend = frontend
@@ -26,12 +31,6 @@ class Writer:
         """Append a chain of entries at the true leaf, and return their ids."""
         with self.writing() as batch:
             return [batch.add(entry) for entry in entries]
-
-    def store_streamed(self, message: Message) -> str:
-        """Append a reply or a result that the user has watched arrive, and return its id."""
-        (entry_id,) = self.append(message_entry(message))
-        self._frontend.emit(Stored(entry_id))
-        return entry_id
 
     def on_one_branch(self) -> AbstractContextManager[None]:
         """Keep writing to the present branch, even if another program writes to a different one."""
@@ -45,5 +44,18 @@ class Writer:
                 batch.add(cost)
             yield batch
             carry_choices(self._session.branch, batch)
+            batch.entries = masked(batch.entries, self._keys())
         self._ledger.unwritten.clear()
+        self._flush_soon()
         self._frontend.changed()
+
+    def _flush_soon(self) -> None:
+        """Flush in a thread, since a slow disk must not hold up the run."""
+
+        def flush() -> None:
+            self._flush_pending = False
+            flush_to_disk(self._session.path)
+
+        if not self._flush_pending:
+            self._flush_pending = True
+            threading.Thread(target=flush).start()

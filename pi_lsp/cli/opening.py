@@ -8,6 +8,7 @@ from pathlib import Path
 from pi_lsp.agent.choice import is_in_untrusted_project
 from pi_lsp.agent.project import Project
 from pi_lsp.cli.terminal import Terminal
+from pi_lsp.places import agent_dir
 from pi_lsp.session.lines import read_header, reading
 from pi_lsp.settings.store import SettingsStore
 
@@ -29,9 +30,15 @@ async def opened(session: Path | None, title: str, *, warn: bool = True) -> Asyn
     try:
         with terminal.working(title):
             if session:
-                await project.open(session)
+                await project.open(session, foreign=not _is_users_own(session.resolve(), project))
             yield project
         for notice in project.notices() if warn else ():
             terminal.tell("warning", notice)
     finally:
         await project.close()
+
+
+def _is_users_own(path: Path, project: Project) -> bool:
+    """Whether the file may choose its model. An editor shows the model before it sends anything, and a verb cannot."""
+    folders = (agent_dir().resolve(), project.folder.resolve())
+    return any(map(path.is_relative_to, folders)) or SettingsStore(path.parent).trusted

@@ -2,31 +2,22 @@
 
 import asyncio
 import re
+from uuid import uuid4
 
 import msgspec
 
 from pi_lsp.agent.project import Project
-from pi_lsp.agent.prompts import Mode, Prompt
+from pi_lsp.agent.prompts import Mode, Prompt, Selection, Typed
 from pi_lsp.commands.registry import Arguments, Limit, Text, command
-from pi_lsp.commands.slash import run_slash_command
+from pi_lsp.commands.slash import Invoked, slash_command
 from pi_lsp.display import transcript as transcripts
 from pi_lsp.display.answers import Answer
 from pi_lsp.display.shape import Said
-from pi_lsp.display.wording import fenced
-from pi_lsp.errors import UsageError
+from pi_lsp.display.wording import counted, fenced
+from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.session.messages import Block, text_block
 
 _SHELL = re.compile(r"(!!?)\s*(\S.*)", re.DOTALL)
-
-
-class Selection(Arguments):
-    """Lines of a file, counted from 1."""
-
-    path: str
-    start_line: int
-    end_line: int
-    text: str
-    diagnostics: list[str] = msgspec.field(default_factory=list)
 
 
 class Say(Arguments):
@@ -34,6 +25,7 @@ class Say(Arguments):
     mode: Mode = "steer"
     selection: Selection | None = None
     summarizer: Text | None = None
+    id: Text | None = None
 
 
 class TranscriptPage(Arguments):
@@ -46,20 +38,54 @@ class Stopped(Said):
     aborted: bool
 
 
+class TakeUnsent(Arguments):
+    in_doubt: list[Typed] = msgspec.field(default_factory=list)
+
+
+class Unsent(Said):
+    """Prompts to put back in the input. `text` holds them all, with their selections."""
+
+    prompts: list[Typed]
+    text: str
+
+
 @command("prompt", progress="Running")
 async def prompt(project: Project, args: Say) -> Answer:
-    typed = args.text.strip()
-    if not typed:
+    if not args.text.strip():
         raise UsageError("The prompt is empty. Type what the agent should do.")
-    if answer := await run_slash_command(project, typed, args.summarizer):
-        return answer
-    agent = await project.agent(fresh=True)
-    if shell := _SHELL.fullmatch(typed):
-        ending = await agent.run_command(shell[2], exclude=shell[1] == "!!")
-        return Answer.of(ending.stop_reason, ending.text, stored=ending.stop_reason == "stop")
-    queued = Prompt(args.text, args.mode, [_attachment(args.selection)] if args.selection else [])
-    ending = await agent.prompt(queued)
-    return Answer.of(ending.stop_reason, ending.text, ending.error_message, stored=queued.stored)
+    slash = slash_command(args.text)
+    agent = await project.agent(fresh=slash is None)
+    sent = Prompt(
+        args.id or uuid4().hex, args.text, args.mode, (_attachment(args.selection),) if args.selection else ()
+    )
+    try:
+        with project.outbox.holding(Typed(sent.id, args.text, args.selection), agent.session):
+            if slash:
+                answer = await slash[0].run(project, Invoked(sent, slash[1], args.summarizer))
+                sent.stored = answer.stored
+                return answer
+            shell = _SHELL.fullmatch(args.text.strip())
+            ending = await (
+                agent.run_command(sent, shell[2], exclude=shell[1] == "!!") if shell else agent.prompt(sent)
+            )
+            return Answer.of(ending.stop_reason, ending.text, ending.error_message, stored=sent.stored)
+    except PiLspError:
+        project.outbox.settle(sent.id)  # The caller hears of it, and may try another way.
+        raise
+    finally:
+        if sent.stored:
+            project.outbox.settle(sent.id)
+        project.frontend.changed()
+
+
+@command("takeUnsent")
+async def take_unsent(project: Project, args: TakeUnsent) -> Unsent:
+    agent = await project.agent()
+    await agent.reader.view()
+    prompts = project.outbox.take(agent.session, args.in_doubt)
+    texts = [f"{one.text}\n\n{_quoted(one.selection)}" if one.selection else one.text for one in prompts]
+    project.frontend.changed()
+    return Unsent(prompts, "\n\n".join(texts), message=f"{counted(len(prompts), 'prompt')} had not been sent.")
 
 
 @command("abort")
@@ -79,3 +105,7 @@ def _attachment(selection: Selection) -> Block:
     lines = f"Lines {selection.start_line} to {selection.end_line}, selected in the editor:\n{fenced(selection.text)}"
     diagnostics = "".join(f"\nDiagnostic: {diagnostic}" for diagnostic in selection.diagnostics)
     return text_block(f'<file path="{selection.path}">\n{lines}{diagnostics}\n</file>')
+
+
+def _quoted(selection: Selection) -> str:
+    return f"{selection.path}, lines {selection.start_line} to {selection.end_line}:\n{fenced(selection.text)}"

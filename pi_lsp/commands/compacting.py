@@ -11,6 +11,7 @@ from pi_lsp.display.shape import Said
 from pi_lsp.display.status import Status, status
 from pi_lsp.display.wording import counted
 from pi_lsp.engine import recall as recalling
+from pi_lsp.engine.drafts import Draft
 from pi_lsp.engine.headroom import choose_cut
 from pi_lsp.engine.summarizer import BUILTIN
 from pi_lsp.errors import Aborted, UsageError
@@ -27,8 +28,18 @@ class PreviewCompaction(Arguments):
     summarizer: Text | None = None
 
 
+class WriteDraft(Compact):
+    replace: bool = False
+
+
+class EditDraft(Arguments):
+    summary: str
+    draft_id: Text | None = None
+
+
 class Accept(Arguments):
     summary: str | None = None
+    draft_id: Text | None = None
 
 
 class Undo(Arguments):
@@ -46,6 +57,7 @@ class Drafted(Said, kw_only=True):
     """A summary that is not stored yet, or only `cancelled`."""
 
     cancelled: bool = False
+    draft_id: str = ""
     summary: str = ""
     summarizer: str = ""
 
@@ -85,22 +97,35 @@ async def preview_compaction(project: Project, args: PreviewCompaction) -> Previ
 
 
 @command("draftCompaction", progress="Drafting a summary")
-async def draft_compaction(project: Project, args: Compact) -> Drafted:
+async def draft_compaction(project: Project, args: WriteDraft) -> Drafted:
     try:
-        draft = await (await project.agent()).draft(args.instructions, args.summarizer)
+        draft = await (await project.agent()).draft(args.instructions, args.summarizer, replace=args.replace)
     except Aborted:
         draft = None
-    if draft is None:
-        return Drafted(cancelled=True, message=CANCELLED)
-    summary = draft.summary
-    message = f"Drafted a summary with {summarizer_name(summary.summarizer)}. Nothing is written until you accept it."
-    return Drafted(summary=summary.text, summarizer=summary.summarizer, message=message)
+    return _drafted(draft) if draft else Drafted(cancelled=True, message=CANCELLED)
+
+
+@command("openDraft")
+async def open_draft(project: Project, args: Arguments) -> Drafted:
+    return _drafted((await project.agent()).drafts.require())
+
+
+@command("editDraft")
+async def edit_draft(project: Project, args: EditDraft) -> Said:
+    (await project.agent()).drafts.edit(args.summary, args.draft_id)
+    return Said(message="Kept your edits to the draft.")
+
+
+def _drafted(draft: Draft) -> Drafted:
+    name = draft.summary.summarizer
+    message = f"Drafted a summary with {summarizer_name(name)}. Nothing is written until you accept it."
+    return Drafted(draft_id=draft.id, summary=draft.text, summarizer=name, message=message)
 
 
 @command("acceptDraft")
 async def accept_draft(project: Project, args: Accept) -> Compacted:
     agent = await project.agent()
-    stored = await agent.accept_draft(args.summary)
+    stored = await agent.accept_draft(args.summary, args.draft_id)
     remind_of_pi(project, agent)
     return compacted(stored)
 
@@ -108,6 +133,7 @@ async def accept_draft(project: Project, args: Accept) -> Compacted:
 @command("discardDraft")
 async def discard_draft(project: Project, args: Arguments) -> Said:
     (await project.agent()).drafts.discard()
+    project.frontend.changed()
     return Said(message="Discarded the draft.")
 
 

@@ -99,7 +99,7 @@ async def fork_session(project: Project, args: Fork) -> Forked:
     if args.entry_id:
         leaf, editor_text = destination(branch.log, branch.log.position(args.entry_id))
         branch = Branch(branch.log, leaf)
-    forked = await status(project, await project.fork(branch), "Forked into a new session.")
+    forked = await status(project, await project.fork(agent, branch), "Forked into a new session.")
     return Forked(**msgspec.structs.asdict(forked), editor_text=editor_text)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from pi_lsp.agent.project import Project
+from pi_lsp.agent.prompts import Prompt
 from pi_lsp.commands.compacting import Compact, compact
 from pi_lsp.display.answers import Answer
 from pi_lsp.errors import Aborted
@@ -13,9 +14,10 @@ _TYPED = re.compile(r"/(\S+)\s*(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Typed:
-    """What followed the command's name, and the summariser that the prompt asked for."""
+class Invoked:
+    """The prompt, what followed the command's name in it, and the summariser that it asked for."""
 
+    prompt: Prompt
     text: str
     summarizer: str | None
 
@@ -23,15 +25,15 @@ class Typed:
 @dataclass(frozen=True)
 class SlashCommand:
     description: str
-    run: Callable[[Project, Typed], Awaitable[Answer]]
+    run: Callable[[Project, Invoked], Awaitable[Answer]]
 
 
-async def _compact(project: Project, typed: Typed) -> Answer:
+async def _compact(project: Project, invoked: Invoked) -> Answer:
     try:
-        await (await project.agent()).operations.await_turn()
+        await (await project.agent()).await_turn(invoked.prompt)
     except Aborted:
         return Answer.of("aborted", stored=False)
-    result = await compact(project, Compact(instructions=typed.text or None, summarizer=typed.summarizer))
+    result = await compact(project, Compact(instructions=invoked.text or None, summarizer=invoked.summarizer))
     answer = Answer.of("aborted" if result.cancelled else "stop", result.message, stored=True)
     answer.compaction = result
     return answer
@@ -42,9 +44,7 @@ SLASH_COMMANDS = {
 }
 
 
-async def run_slash_command(project: Project, text: str, summarizer: str | None) -> Answer | None:
-    """None if the text is not a slash command."""
-    found = _TYPED.fullmatch(text)
-    if found is None or found[1] not in SLASH_COMMANDS:
-        return None
-    return await SLASH_COMMANDS[found[1]].run(project, Typed(found[2], summarizer))
+def slash_command(text: str) -> tuple[SlashCommand, str] | None:
+    """The command that the text names, and what follows its name."""
+    found = _TYPED.fullmatch(text.strip())
+    return (SLASH_COMMANDS[found[1]], found[2]) if found and found[1] in SLASH_COMMANDS else None

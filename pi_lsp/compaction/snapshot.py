@@ -7,6 +7,7 @@ from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.models.model import GUESSED_WINDOW, Model
 from pi_lsp.session.branch import Branch
 from pi_lsp.session.choices import thinking_level_of
+from pi_lsp.session.secrets import Keys
 from pi_lsp.settings.schema import Settings
 from pi_lsp.tokens import vocabulary
 from pi_lsp.tokens.count_cache import CountCache
@@ -29,7 +30,8 @@ class Snapshot(Given):
 class Snapshots:
     """Builds one session's snapshots. While nothing changes it gives the same one, with all that it has measured."""
 
-    def __init__(self, session_key: str, traits_of: TraitsOf) -> None:
+    def __init__(self, session_key: str, traits_of: TraitsOf, keys: Keys) -> None:
+        self._keys = keys
         self.counts = CountCache(session_key)
         self._traits_of = traits_of
         self._view: View | None = None
@@ -54,5 +56,5 @@ class Snapshots:
             else:
                 meter = Meter(view, window, overhead_text)
             budgets = settings.budgets(model.ref if model else None, window).fitted()
-            self._last = basis, Snapshot(meter, budgets, self._traits_of, settings, model)
+            self._last = basis, Snapshot(meter, budgets, self._traits_of, self._keys, settings, model)
         return self._last[1]

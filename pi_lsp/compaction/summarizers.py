@@ -22,7 +22,7 @@ _CHARS_PER_REPORT = 400
 class ModelFailed(SummaryError):
     """The model wrote no summary, though the built-in summariser still could."""
 
-    retry = Retry("Use the built-in summariser", {"summarizer": BUILTIN})
+    retry = Retry("Use the built-in summariser", "Use Built-in Summariser", {"summarizer": BUILTIN})
 
 
 class Summarizers:

@@ -31,7 +31,7 @@ def kind_name(log: Log, position: int) -> KindName:
 
 
 def has_failed(message: Message) -> bool:
-    return bool(message.get("isError") or message.get("exitCode")) or is_unfinished(message)
+    return bool(message.get("isError") or message.get("exitCode") or message.get("cancelled")) or is_unfinished(message)
 
 
 def caption(log: Log, position: int, message: Message, traits_of: TraitsOf) -> str:

@@ -42,7 +42,10 @@ class Status(Said, kw_only=True):
     settings: BudgetsInForce
     skip_summary_prompt: bool
     activity: str | None
+    elsewhere: str | None
     queued: list[str]
+    unsent: list[str]
+    draft: Literal["written", "edited"] | None
     can_undo: bool
     can_reattach: bool
     trusted: bool
@@ -77,7 +80,10 @@ async def status(project: Project, agent: Agent, news: str = "") -> Status:
         settings=BudgetsInForce(enabled, budgets.reserve, budgets.keep),
         skip_summary_prompt=now.settings.branch_summary.skip_prompt,
         activity=agent.operations.activity,
-        queued=[printable(prompt.text[:200]) for prompt in agent.queue],
+        elsewhere=str(owner) if (owner := agent.operations.claim.other_owner()) else None,
+        queued=[printable(prompt.text[:200]) for prompt in agent.queue + agent.waiting_commands],
+        unsent=[printable(prompt.text[:200]) for prompt in project.outbox.unsent(agent.session)],
+        draft=("edited" if draft.is_edited else "written") if (draft := agent.drafts.current) else None,
         can_undo=view.compaction is not None,
         can_reattach=stranded_compaction(view) is not None,
         trusted=store.trusted,

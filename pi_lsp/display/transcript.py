@@ -103,6 +103,8 @@ def _item(log: Log, position: int, message: Message, traits_of: TraitsOf) -> Ite
         detail = _clip(text_of(message), _ITEM_ENDS)
     unfinished = (message.get("errorMessage") or message["stopReason"]) if is_unfinished(message) else None
     cut_off = "The reply was cut off at the token limit." if message.get("stopReason") == "length" else None
+    if message.get("cancelled"):
+        unfinished = "The command was interrupted."
     return Item(
         id=log.ids[position],
         kind=kind,

@@ -10,6 +10,7 @@ from pi_lsp.engine.summarizer import Summarizer
 from pi_lsp.errors import NothingToCompact, SessionError
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.messages import Usage, sum_usage
+from pi_lsp.session.secrets import masked, without_passwords
 from pi_lsp.view.view import View
 
 
@@ -45,12 +46,15 @@ class Summary:
     details: Any
     spent: list[Usage] = field(default_factory=list)
     from_hook: bool = False
+    # The lines that the user wrote into it.
+    user_notes: str = ""
 
     def fields(self) -> Entry:
         """The fields that compactions and branch summaries share."""
         fields = {"summary": self.text, "usage": sum_usage(*self.spent), "summarizer": self.summarizer}
         details = {} if self.details is None else {"details": self.details}
-        return fields | details | ({"fromHook": True} if self.from_hook else {})
+        notes = {"userNotes": self.user_notes} if self.user_notes else {}
+        return fields | details | notes | ({"fromHook": True} if self.from_hook else {})
 
 
 @dataclass
@@ -62,7 +66,7 @@ class Notes:
     summarizer: Summarizer
 
     def as_summary(self, given: Given, kept_tokens: int) -> Summary:
-        text = self.span.summary(self.text, given, kept_tokens)
+        text = without_passwords(masked(self.span.summary(self.text, given, kept_tokens), given.keys()))
         return Summary(text, self.summarizer.name, self.span.files.details, self.summarizer.spent)
 
 

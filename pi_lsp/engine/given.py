@@ -7,6 +7,7 @@ from typing import Self
 from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.session.notes import pins_of
 from pi_lsp.session.search import searchable_text
+from pi_lsp.session.secrets import Keys
 from pi_lsp.settings.budgets import HEADROOM, Budgets
 from pi_lsp.tokens.meter import Meter
 from pi_lsp.view.view import View
@@ -19,11 +20,12 @@ _SMALLEST_THRESHOLD_AFTER_OVERFLOW = 6000
 
 @dataclass(frozen=True)
 class Given:
-    """A measured view, the budgets that it must keep to, and how to describe each tool's calls."""
+    """A measured view, the budgets that it must keep to, each tool's traits, and the keys to leave out."""
 
     meter: Meter
     budgets: Budgets
     traits_of: TraitsOf
+    keys: Keys
 
     @property
     def view(self) -> View:

@@ -48,6 +48,15 @@ def fitted(plan: Plan, given: Given) -> Cut:
     return Cut(plan, tokens, trims) if tokens <= limit else Cut(plan_at(view, view.branch.leaf + 1) or plan, 0)
 
 
+def cut_as_planned(plan: Plan, given: Given) -> Cut:
+    """The cut of a summary that is already written, with trims only if the next request could not hold its tail."""
+    kept = plan.kept_in(given.view)
+    if (tokens := given.meter.sum(kept)) <= _most_that_fits(given):
+        return Cut(plan, tokens)
+    trims, tokens = trims_to_fit(given.meter, kept, given.allowance.tail)
+    return Cut(plan, tokens, trims)
+
+
 def trims_alone(given: Given) -> list[Entry]:
     """The edits that make headroom in a view that has nothing to summarise."""
     meter, view, allowance = given.meter, given.view, given.allowance

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import msgspec
 
 from pi_lsp.errors import UsageError
-from pi_lsp.session.kinds import CONVERSATION
+from pi_lsp.session.kinds import CONVERSATION, EntryKind
+from pi_lsp.session.notes import pins_of
 from pi_lsp.session.search import candidates, searchable_text, terms_of
 from pi_lsp.view.view import View
 
@@ -29,8 +30,14 @@ def search(view: View, query: str) -> Iterator[Hit]:
         raise UsageError("The query is empty. Give the words to look for.")
     log, archive = view.log, view.archive
 
+    annotated = {position for position, entry in log.notes(EntryKind.COMPACTION) if entry.get("userNotes")}
+
     def is_gone(position: int) -> bool:
-        return log.kinds[position] in CONVERSATION and not view.shows_whole(position) and position in archive
+        return (
+            (log.kinds[position] in CONVERSATION or position in annotated)
+            and not view.shows_whole(position)
+            and position in archive
+        )
 
     stop = max(view.start, archive.end_of_paths, *(target + 1 for target in view.edits))
     found = filter(is_gone, candidates(log, terms, stop))
@@ -50,7 +57,8 @@ def search(view: View, query: str) -> Iterator[Hit]:
 
 def fetch(view: View, entry_id: str, offset: int = 0, limit: int = PAGE_CHARS) -> Hit:
     position = view.log.position(entry_id)
-    for _, message in view.archive.disclosed([position]):
+    shown = position in view.archive or position in pins_of(view.log)
+    for _, message in view.archive.disclosed([position] if shown else []):
         text = searchable_text(message)
         page = text[offset : offset + limit]
         if offset + limit < len(text):

@@ -10,10 +10,12 @@ from pi_lsp.engine.plan import Plan
 from pi_lsp.engine.sections import fit, prose_of
 from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.engine.user_words import Said, history_block, own_words
+from pi_lsp.session.branch import Branch
 from pi_lsp.session.kinds import CONVERSATION, EntryKind, only
-from pi_lsp.session.messages import Message
+from pi_lsp.session.messages import Message, as_text
 from pi_lsp.session.notes import pins_of
 from pi_lsp.session.search import searchable_text
+from pi_lsp.view.edits import edited
 from pi_lsp.view.view import View
 
 # Shares of the room planned for a summary. The prose has the rest, and whatever these leave unused.
@@ -30,6 +32,7 @@ class Span:
     traits_of: TraitsOf
     history: list[int]
     prefix: list[int]
+    # The notes that it builds on.
     previous: str
     # The positions on the branch whose user messages the summary answers for.
     covers: range
@@ -37,14 +40,17 @@ class Span:
 
     @classmethod
     def compacted_by(cls, plan: Plan, traits_of: TraitsOf) -> "Span":
-        previous = prose_of(plan.view.summary or "")
-        return cls(plan.view, traits_of, plan.history, plan.prefix, previous, range(plan.cut))
+        view, base = plan.view, _last_sound_view(plan.view)
+        history = view.branch.positions(CONVERSATION, base.start, view.start) + plan.history
+        return cls(view, traits_of, history, plan.prefix, prose_of(base.summary or ""), range(plan.cut))
 
     @classmethod
     def abandoned_after(cls, view: View, ancestor: int, traits_of: TraitsOf) -> "Span":
         """The branch from just after `ancestor`. A compaction on it stands in for what it summarised."""
-        seen = [position for position in view.kept if position > ancestor and view.log.kinds[position] in CONVERSATION]
-        previous = prose_of(view.summary or "") if view.start > ancestor + 1 else ""
+        base = _last_sound_view(view)
+        seen = view.branch.positions(CONVERSATION, max(base.start, ancestor + 1), view.start)
+        seen += [position for position in view.kept if position > ancestor and view.log.kinds[position] in CONVERSATION]
+        previous = prose_of(base.summary or "") if base.start > ancestor + 1 else ""
         return cls(view, traits_of, seen, [], previous, range(ancestor + 1, view.branch.leaf + 1), abandoned=True)
 
     @cached_property
@@ -54,12 +60,13 @@ class Span:
             messages = view.archive.disclosed(view.branch.positions(CONVERSATION, self.covers.start))
         else:
             files.inherit(view.compaction_entry)
-            messages = view.read(self.history + self.prefix)
+            messages = view.read(position for position in self.history + self.prefix if position >= view.start)
         files.collect(view.log, messages, self.traits_of)
         return files
 
     def read(self, positions: list[int]) -> Iterator[tuple[int, Message]]:
-        return self.view.read(positions)
+        edits = self.view.archive.withheld | self.view.edits
+        return edited(self.view.log, positions, edits)
 
     def summary(self, prose: str, given: Given, kept_tokens: int) -> str:
         """The prose, then the user's words and the file lists, within what the kept tail leaves."""
@@ -88,9 +95,31 @@ class Span:
         last = branch.last(only(EntryKind.USER, EntryKind.ASSISTANT))
         finished = self.abandoned or (last is not None and log.message(last).get("stopReason") == "stop")
         current = None if finished else branch.last(only(EntryKind.USER))
+        notes = {
+            position: text
+            for position, entry in log.notes(EntryKind.COMPACTION)
+            if position in branch and not self.abandoned and (text := as_text(entry.get("userNotes")))
+        }
         said = []
-        for position, message in archive.disclosed(sorted(pins.union(spoken))):
+        for position, message in archive.disclosed(sorted(pins.union(spoken, notes))):
             role = message["role"]
-            text = own_words(message) if role == "user" else f"({role}) {searchable_text(message)}"
+            text = notes.get(position) or (
+                own_words(message) if role == "user" else f"({role}) {searchable_text(message)}"
+            )
             said.append(Said(log.ids[position], text, position in pins, position == current, position not in branch))
         return said
+
+
+def _last_sound_view(view: View) -> View:
+    """The view under the newest summary that covers no text which has since been kept from the model."""
+    withheld = view.archive.withheld.values()
+    while view.compaction is not None and any(e.position > view.compaction and e.target < view.start for e in withheld):
+        view = View(Branch(view.log, view.log.parent(view.compaction)))
+    return view
+
+
+def pins_block(given: Given, pins: list[int]) -> str:
+    """The block that carries only these pins, or nothing if there are none."""
+    log = given.view.log
+    said = [Said(log.ids[pin], searchable_text(message), True) for pin, message in given.view.archive.disclosed(pins)]
+    return history_block(said, 0, given.allowance.summary, given.meter.fragment) if said else ""

@@ -13,6 +13,7 @@ from pi_lsp.engine.sections import fit, has_headings, merge
 from pi_lsp.engine.span import Span
 from pi_lsp.errors import SummaryError
 from pi_lsp.session.messages import Message, Usage, blocks_of, text_of
+from pi_lsp.session.secrets import without_passwords
 from pi_lsp.tokens.counters import estimate
 
 BUILTIN = "builtin"
@@ -122,7 +123,7 @@ class ModelSummarizer(Summarizer):
         fault = ""
         for _ in range(2):
             asked = f"{text}\n\n{prompts.AGAIN.format(fault=fault)}" if fault else text
-            reply = self._ask(Query(prompts.SYSTEM, asked, output))
+            reply = self._ask(Query(prompts.SYSTEM, without_passwords(asked), output))
             self.spent.append(reply["usage"])
             notes = _FENCED.sub(r"\1", _THINKING.sub("", text_of(reply)).strip())
             if not (fault := _fault(reply, notes)):

@@ -1,5 +1,8 @@
 """Taking a compaction back, and putting a stranded one back on the branch. Both only append."""
 
+import json
+import re
+
 from pi_lsp.engine.compact import Proposal, Summary
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.headroom import Cut, fitted
@@ -11,12 +14,14 @@ from pi_lsp.session.kinds import UNDO_TYPE, EntryKind, only
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.messages import as_dict, as_text, normalize_usage
 from pi_lsp.session.notes import label_entry, labels_of, pin_entry, pins_of
+from pi_lsp.view.edits import AUTHOR
 from pi_lsp.view.view import View
 
 # These belong to the file and not to a branch, so they need no copy.
 _NOT_COPIED = only(
     EntryKind.LABEL, EntryKind.NAME, EntryKind.PIN, EntryKind.USAGE, EntryKind.MOVE, EntryKind.UNDO, EntryKind.MARKS
 )
+_ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 
 def add_undo(view: View, batch: Batch, expected_id: str | None = None) -> None:
@@ -41,6 +46,9 @@ def add_undo(view: View, batch: Batch, expected_id: str | None = None) -> None:
     for entry in log.entries(later):
         if as_text(entry.get("targetId")) in copies:
             entry["targetId"] = copies[entry["targetId"]]
+        if entry.get("by") == AUTHOR:
+            # Our edits tell the model which entries to recall.
+            entry = json.loads(_ID.sub(lambda found: copies.get(found[0], found[0]), json.dumps(entry)))
         # The original carries the cost, and its usage describes the compacted context.
         for holder in (entry, as_dict(entry.get("message"))):
             if "usage" in holder:

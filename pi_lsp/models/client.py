@@ -1,21 +1,23 @@
 """The way in to this layer: look a model up, and stream a reply from it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from pi_lsp.errors import UsageError
-from pi_lsp.models import local_server
+from pi_lsp.models import learnt_windows, local_server
 from pi_lsp.models.backends import Backend, DirectBackend, PiBackend
 from pi_lsp.models.catalogue import Catalogue
 from pi_lsp.models.config import Rates
 from pi_lsp.models.directory import ProviderDirectory
 from pi_lsp.models.endpoint import Endpoint, overlay
 from pi_lsp.models.families import maker_of
+from pi_lsp.models.known_keys import KnownKeys
 from pi_lsp.models.model import GUESSED_WINDOW, Model, Policy, ProviderError, Request, WindowSource
 from pi_lsp.models.providers import BUILT_IN
 from pi_lsp.models.reply import Reply
+from pi_lsp.session.secrets import looks_secret, masked
 
-_SHORTEST_KEY = 16
 _NO_REPORT = local_server.Report()
 
 
@@ -27,7 +29,7 @@ class Models:
         self._directory = ProviderDirectory(agent_dir)
         self._catalogue = Catalogue()
         self._reports: dict[tuple[object, ...], local_server.Report] = {}
-        self._learnt: dict[tuple[object, ...], int] = {}
+        self._known_keys = KnownKeys(agent_dir)
         self._direct = DirectBackend(agent_dir)
         self._backends: list[Backend] = [self._direct, PiBackend(agent_dir)]
 
@@ -85,6 +87,9 @@ class Models:
             raise ProviderError(self._directory.why_unreachable(endpoint), "auth")
         backend = next((one for one in backends if one.claims(endpoint, request)), backends[0])
         reply.api, reply.rates = endpoint.api, await self._rates(endpoint)
+        # Every request passes here, so no text that any program stored can take a credential to a model.
+        keys = self.keys()
+        request = replace(request, system=masked(request.system, keys), messages=masked(request.messages, keys))
         try:
             await backend.stream(endpoint, model, request, reply, policy, on_retry or (lambda text: None))
         except ProviderError as error:
@@ -116,13 +121,13 @@ class Models:
         return self._directory.refresh().credential_report()
 
     def learn_window(self, model: Model, window: int) -> None:
-        """Use this window until the model's address or declared window changes, or its server reports a new one."""
-        self._learnt[_key(self._directory.refresh().endpoint(model.provider, model.id))] = window
+        endpoint = self._directory.refresh().endpoint(model.provider, model.id)
+        learnt_windows.learn(endpoint, window, self._reports.get(_key(endpoint), _NO_REPORT).window)
 
     def keys(self) -> set[str]:
-        """The keys to hide from tool output. Short ones are placeholders, such as "ollama"."""
-        keys = self._directory.refresh().keys() | {key for backend in self._backends for key in backend.fetched_keys()}
-        return {key for key in keys if len(key) >= _SHORTEST_KEY}
+        """The credentials to keep from models and sessions."""
+        fetched = (key for backend in self._backends for key in backend.fetched_keys())
+        return self._known_keys.current().union(filter(looks_secret, fetched))
 
     def is_undeclared(self, model: Model) -> bool:
         """Whether models.json lists its provider's models, and this is not among them."""
@@ -157,7 +162,7 @@ class Models:
         )
 
     async def _window(self, endpoint: Endpoint, report: local_server.Report) -> tuple[int, WindowSource]:
-        if learnt := self._learnt.get(_key(endpoint)):
+        if learnt := learnt_windows.learnt(endpoint, report.window):
             return learnt, "error"
         if declared := endpoint.settings.context_window:
             return declared, "models.json"
@@ -182,9 +187,7 @@ class Models:
         key = _key(endpoint)
         last = self._reports.get(key, _NO_REPORT)
         if last.stale:
-            report = self._reports[key] = await local_server.ask(endpoint, self._direct.page, last)
-            if last.window and report.window != last.window:
-                self._learnt.pop(key, None)
+            self._reports[key] = await local_server.ask(endpoint, self._direct.page, last)
 
 
 def _key(endpoint: Endpoint) -> tuple[object, ...]:

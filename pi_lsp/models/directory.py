@@ -8,18 +8,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from pi_lsp.models.config import ProviderEntry, ProviderFile, StoredCredential
-from pi_lsp.models.credentials import interpolate, is_command, unset_variables
+from pi_lsp.models.credentials import is_command, unset_variables
 from pi_lsp.models.endpoint import Endpoint, find_endpoint
 from pi_lsp.models.families import maker_of
 from pi_lsp.models.providers import APIS, BUILT_IN, UNLISTED
 
 _LOOK_FOR_PI_SECONDS = 10
-_KEY_VARIABLES = {
-    name
-    for provider in BUILT_IN.values()
-    for name in (provider.key_variable, *provider.pi_variables)
-    if "KEY" in name or "TOKEN" in name
-}
 
 
 class ProviderDirectory:
@@ -80,13 +74,6 @@ class ProviderDirectory:
             elif endpoint.pi_source:
                 report[provider] = f"{endpoint.pi_source}, through Pi{'' if find_pi() else ' (not on PATH)'}"
         return report
-
-    def keys(self) -> set[str]:
-        """Every key that can be had without running a command, whether it is in use or not."""
-        written = [entry.key for entry in self._auth.entries.values()]
-        written += [entry.api_key for entry in self._models.entries.values()]
-        written += [f"${name}" for name in _KEY_VARIABLES if name in os.environ]
-        return {interpolate(key, os.environ) or "" for key in written if key and not is_command(key)}
 
     def _first_endpoint(self, provider: str) -> Endpoint:
         return self.endpoint(provider, next(iter(self.declared_models(provider)), ""))

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 from pygls.workspace import TextDocument
 
+from pi_lsp.buffers import Buffers, Standing
 from pi_lsp.display.wording import printable
 from pi_lsp.events import RunEvent
 from pi_lsp.frontend import Frontend
@@ -46,7 +48,9 @@ class Question(msgspec.Struct):
 class Editor(Frontend):
     """The editor, as one workspace folder sees it."""
 
-    def __init__(self, server: LanguageServer, root: Path, options: ClientOptions) -> None:
+    def __init__(self, server: LanguageServer, root: Path, options: ClientOptions, buffers: Buffers) -> None:
+        self.saves = options.handles_save
+        self._buffers = buffers
         self._server = server
         self._folder = os.path.realpath(root)
         self._options = options
@@ -105,11 +109,13 @@ class Editor(Frontend):
             await asyncio.sleep(0.01)
         return True
 
+    def standing(self, path: Path, disk: bytes | None) -> Standing:
+        document = self._document(path)
+        return self._buffers.standing(path_of(document.uri) or path, document.source, disk) if document else "same"
+
     async def save_buffer(self, path: Path) -> bool:
         document = self._document(path)
-        if document is None or not self._options.handles_save:
-            return False
-        return await self.request("pi-lsp/save", {"uri": document.uri}) is True
+        return document is not None and await self.request("pi-lsp/save", {"uri": document.uri}) is True
 
     async def request(self, method: str, params: object) -> Any:
         """None if the client refuses. If we stop waiting, the client is told."""
@@ -124,7 +130,7 @@ class Editor(Frontend):
 
     def _document(self, path: Path) -> TextDocument | None:
         documents: Iterable[TextDocument] = self._server.workspace.text_documents.values()
-        return next((document for document in documents if path_of(document.uri) == path), None)
+        return next((document for document in documents if _is_same_file(path_of(document.uri), path)), None)
 
     def _announce_change(self) -> None:
         self._change_pending = False
@@ -134,6 +140,15 @@ class Editor(Frontend):
 def path_of(uri: str) -> Path | None:
     name = to_fs_path(uri) if uri.startswith("file:") else None
     return Path(os.path.realpath(name)) if name else None
+
+
+def _is_same_file(one: Path | None, other: Path) -> bool:
+    """Whether two resolved paths name one file. On macOS they can differ in letter case."""
+    if one is None or one == other:
+        return one is not None
+    with suppress(OSError):
+        return str(one).casefold() == str(other).casefold() and one.samefile(other)
+    return False
 
 
 def _changed_lines(old: str, new: str) -> tuple[int, int, int]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pygls.lsp.server import LanguageServer
 
 from pi_lsp.agent.project import Project
+from pi_lsp.buffers import Buffers
 from pi_lsp.engine.undo import stranded_compaction
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.server.editor import ClientOptions, Editor, path_of
@@ -15,9 +16,10 @@ from pi_lsp.tokens import vocabulary
 
 
 class Folder:
-    def __init__(self, server: LanguageServer, root: Path, options: ClientOptions) -> None:
-        self.editor = Editor(server, root, options)
-        self.project = Project(root, self.editor, restricted=options.restricted)
+    def __init__(self, server: LanguageServer, root: Path, options: ClientOptions, buffers: Buffers) -> None:
+        self._has_plugin = options.handles_ask
+        self.editor = Editor(server, root, options, buffers)
+        self.project = Project(root, self.editor, restricted=options.restricted, resumes=True)
         self._seen: tuple[object, ...] | None = None
         self._changed = False
         self._told: set[str] = set()
@@ -27,13 +29,17 @@ class Folder:
         project, agent = self.project, self.project.open_agent
         store = project.store
         notices = project.notices()
-        log = None
+        log = owner = None
         if agent:
             try:
+                agent.recover()
+                owner = agent.operations.claim.other_owner()
                 view = await agent.reader.view()
                 log = view.log
                 if agent.session.shared and stranded_compaction(view):
                     notices.append("Another program wrote past the last compaction. Compact again to re-attach it.")
+                if not self._has_plugin and project.outbox.unsent(agent.session):
+                    notices.append("Some of your prompts were not sent. pi-lsp.takeUnsent shows them.")
             except PiLspError as error:
                 notices.append(str(error))
         for notice in notices:
@@ -43,7 +49,7 @@ class Folder:
         listing = None
         with suppress(OSError):
             listing = project.folder.stat().st_mtime_ns
-        seen = (store.current(), store.trusted, notices, log and log.stamp, listing, vocabulary.available())
+        seen = (store.current(), store.trusted, notices, log and log.stamp, owner, listing, vocabulary.available())
         changed, self._seen = self._seen is not None and seen != self._seen, seen
         if changed:
             self.editor.changed()
@@ -57,6 +63,7 @@ class Folder:
 class Folders:
     def __init__(self, server: LanguageServer) -> None:
         self.options = ClientOptions()
+        self.buffers = Buffers()
         self.open: dict[Path, Folder] = {}
         self._server = server
 
@@ -67,7 +74,7 @@ class Folders:
         if root not in roots:
             raise UsageError(f"{name} is not a workspace folder. The folders are {', '.join(map(str, roots))}.")
         if root not in self.open:
-            self.open[root] = Folder(self._server, root, self.options)
+            self.open[root] = Folder(self._server, root, self.options, self.buffers)
         return self.open[root]
 
     def holding(self, path: Path) -> Folder:

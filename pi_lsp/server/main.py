@@ -6,8 +6,11 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
+from urllib.parse import unquote
 
 import msgspec
 from lsprotocol import types
@@ -17,7 +20,7 @@ from pygls.lsp.server import LanguageServer
 from pi_lsp import __version__
 from pi_lsp.commands import COMMANDS, PREFIX
 from pi_lsp.server.dispatch import Dispatcher
-from pi_lsp.server.editor import ClientOptions
+from pi_lsp.server.editor import ClientOptions, path_of
 from pi_lsp.server.folders import Folders
 from pi_lsp.server.protocol import Protocol, read_messages, unexpected
 from pi_lsp.server.settings_features import SettingsFeatures
@@ -44,6 +47,7 @@ class Server(LanguageServer):
         self._folders = Folders(self)
         self._settings = SettingsFeatures(self, self._folders)
         self._dispatcher = self.protocol.run_command = Dispatcher(self, self._folders)
+        self._checks: set[asyncio.Task[None]] = set()
         self._watcher: asyncio.Task[None] | None = None
         # pygls advertises these names. `Protocol` runs them.
         self.protocol.fm.commands.update({PREFIX + name: self._dispatcher for name in COMMANDS})
@@ -51,7 +55,7 @@ class Server(LanguageServer):
         self._add_features()
 
     def _add_features(self) -> None:
-        settings = self._settings
+        settings, buffers = self._settings, self._folders.buffers
 
         @self.feature(types.INITIALIZE)
         def initialize(params: types.InitializeParams) -> None:
@@ -73,12 +77,21 @@ class Server(LanguageServer):
             await self._folders.close(only_removed=True)
 
         @self.feature(types.TEXT_DOCUMENT_DID_OPEN)
+        def opened(params: types.DidOpenTextDocumentParams) -> None:
+            self._follow(params.text_document.uri, buffers.in_step)
+
+        @self.feature(types.TEXT_DOCUMENT_DID_SAVE)
+        def saved(params: types.DidSaveTextDocumentParams) -> None:
+            self._follow(params.text_document.uri, buffers.in_step)
+
         @self.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-        async def text_changed(params: Any) -> None:
-            await settings.diagnose(params.text_document.uri)
+        def changed(params: types.DidChangeTextDocumentParams) -> None:
+            self._follow(params.text_document.uri, buffers.changed)
 
         @self.feature(types.TEXT_DOCUMENT_DID_CLOSE)
         def closed(params: types.DidCloseTextDocumentParams) -> None:
+            if path := path_of(params.text_document.uri):
+                buffers.closed(path)
             settings.forget(params.text_document.uri)
 
         @self.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=['"']))
@@ -93,6 +106,16 @@ class Server(LanguageServer):
         def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
             document = self.workspace.get_text_document(params.text_document.uri)
             return self._dispatcher.plain.pages.code_actions(document, params.range.start.line)
+
+    def _follow(self, uri: str, note: Callable[[Path, str], None]) -> None:
+        """Take in a document's text at once, before any later message is handled, and then check it."""
+        document, path = self.workspace.text_documents.get(unquote(uri)), path_of(uri)
+        if document and path:
+            note(path, document.source)
+            self._dispatcher.plain.pages.keep_edits(path, document.source)
+            check = asyncio.create_task(self._settings.diagnose(uri))
+            self._checks.add(check)
+            check.add_done_callback(self._checks.discard)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         """pygls would pop each one up, and the request's own answer already says it."""

@@ -7,6 +7,7 @@ import msgspec
 from pygls.lsp.server import LanguageServer
 
 from pi_lsp.commands import PREFIX, Command
+from pi_lsp.commands.chat import Unsent
 from pi_lsp.commands.compacting import Drafted, Recalled
 from pi_lsp.commands.registry import Arguments
 from pi_lsp.commands.setup import FileToOpen, Level, list_models
@@ -23,6 +24,7 @@ _MESSAGE_CHARS = 1000
 _PAGE_TO_CHOOSE_FROM = dict.fromkeys(("navigate", "label", "pin", "entry"), "tree") | {"deleteSession": "sessions"}
 _EXAMPLES: dict[str, dict[str, Any]] = {
     "prompt": {"text": "Fix the build"},
+    "editDraft": {"summary": "## Goal"},
     "recall": {"query": "timeout"},
     "renameSession": {"name": "Login"},
 }
@@ -73,6 +75,8 @@ class PlainEditor:
         elif isinstance(result, Drafted) and not result.cancelled:
             advice = f"Edit it, then run {PREFIX}acceptDraft or {PREFIX}discardDraft."
             await self.pages.show(folder, "draft", result.summary + "\n", advice)
+        elif isinstance(result, Unsent) and result.prompts:
+            await self.pages.show(folder, "unsent", result.text + "\n", message)
         elif isinstance(result, Recalled) and result.hits:
             await self.pages.show(folder, name, hits_page(result.hits), message)
         elif markdown := getattr(result, "markdown", None):

@@ -38,6 +38,8 @@ _TREE_ROWS = 2000
 class Page:
     folder: Folder
     name: str
+    # The session that it is of, or else the project.
+    key: Path | None = None
     # What each line stands for, by the id that ends it.
     subjects: Mapping[str, Row | SessionItem] = field(default_factory=dict)
 
@@ -76,6 +78,18 @@ class Pages:
         path = self._open_path(folder, name)
         return folder.editor.buffer(path) if path else None
 
+    def keep_edits(self, path: Path, text: str) -> None:
+        """Pass on what the user has typed in the page of a draft."""
+        page = self._pages.get(path)
+        if (
+            page
+            and page.name == "draft"
+            and (agent := page.folder.project.open_agent)
+            and page.key == agent.session.path
+        ):
+            with suppress(PiLspError):
+                agent.drafts.edit(text)
+
     def code_actions(self, document: TextDocument, line: int) -> list[types.CodeAction]:
         page = self._pages.get(path_of(document.uri) or Path())
         found = page and re.search(ROW_END, "".join(lines_of(document)[line : line + 1]))
@@ -101,7 +115,7 @@ class Pages:
             text = await _compose(page) if text is None else text
             # In the cache and under the session's key, so that it is private and goes when the session does.
             agent = folder.project.open_agent
-            key = agent.session.path if agent else folder.project.root
+            key = page.key = agent.session.path if agent else folder.project.root
             path = self._open_path(folder, page.name) or cache.path_of(f"{page.name}.md", str(key)).resolve()
             self._pages[path] = page
             if folder.editor.buffer(path) is None or not await _patch(folder.editor, path, text):

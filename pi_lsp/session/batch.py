@@ -1,6 +1,7 @@
 """Entries on their way into a session."""
 
 import secrets
+from collections.abc import Container
 from datetime import UTC, datetime
 
 from pi_lsp.errors import SessionError
@@ -24,9 +25,10 @@ class Batch:
 
     def add(self, entry: Entry, entry_id: str | None = None) -> str:
         """Link the entry under `parent_id`, and return its id."""
-        entry_id = entry_id or self._new_id()
+        entry_id = entry_id or new_entry_id(self._log, self.entries)
         links = {"id": entry_id, "parentId": self.parent_id}
         linked = {"type": entry["type"], **links, "timestamp": timestamp()} | entry | links
+        linked.pop("continues", None)
         if entry["type"] == "compaction" and entry.get("firstKeptEntryId", "") is None:
             linked["firstKeptEntryId"] = entry_id  # How Pi's format says that nothing is kept.
         self.entries[entry_id] = linked
@@ -41,16 +43,21 @@ class Batch:
             parent_id = chain[-1]["parentId"]
         return parent_id, chain[::-1]
 
-    def encoded(self) -> bytes:
-        lines = [encode(entry) for entry in self.entries.values()]
+    def encoded(self, *, whole_file: bool = False) -> bytes:
+        """The lines. All but the last say that more follow, so that a reader can pass over a write cut short."""
+        entries = list(self.entries.values())
+        # A new file appears whole or not at all.
+        mark = {} if whole_file else {"continues": self._log.index.header.continuation}
+        lines = [encode(entry | mark) for entry in entries[:-1]] + [encode(entry) for entry in entries[-1:]]
         if any(len(line) >= MAX_LINE_BYTES for line in lines):
             raise SessionError(f"The entry is over the {MAX_LINE_BYTES >> 20} MiB limit, and was not stored.")
         return b"".join(lines)
 
-    def _new_id(self) -> str:
-        while (entry_id := secrets.token_hex(4)) in self._log.by_id or entry_id in self.entries:
-            pass
-        return entry_id
+
+def new_entry_id(log: Log, taken: Container[str] = ()) -> str:
+    while (entry_id := secrets.token_hex(4)) in log.by_id or entry_id in taken:
+        pass
+    return entry_id
 
 
 def timestamp(seconds: float | None = None) -> str:

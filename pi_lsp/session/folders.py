@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from pi_lsp import cache
+from pi_lsp import cache, state
 from pi_lsp.errors import SessionError
 from pi_lsp.places import agent_dir
 from pi_lsp.session.index import CHUNK_BYTES
@@ -105,6 +105,7 @@ def delete_session(path: Path) -> None:
         send2trash([path, *(other for other in path.parent.iterdir() if backup.fullmatch(other.name))])
     except OSError as error:
         raise SessionError(f"Cannot move {path} to the trash: {error}. It was left in place.") from None
+    state.forget(path)
     cache.forget(str(path))
     cache.forget(str(path.parent))
 

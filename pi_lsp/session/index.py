@@ -29,6 +29,7 @@ class _Head(msgspec.Struct, gc=False, rename="camel"):
     id: str | None = None
     parent_id: str | None = None
     custom_type: str | None = None
+    continues: object = None
     message: _Role | None = None
 
 
@@ -56,6 +57,8 @@ class Index(msgspec.Struct):
     lines_parsed: int = 0
     ends_mid_line: bool = False
     torn: bool = False
+    # Where the file's last write began, if it stops short of its last entry.
+    unfinished_from: int | None = None
 
     @property
     def end(self) -> int:
@@ -134,7 +137,7 @@ def _decode_heads(lines: list[bytes]) -> list[_Head | None]:
 
 def _add(index: Index, by_id: dict[str, int], lines: list[bytes], heads: list[_Head | None]) -> None:
     ids, linear = index.ids, index.header.version == 1
-    kinds = bytearray()
+    kinds, continuation = bytearray(), index.header.continuation
     offsets = accumulate(map(len, lines), initial=index.end)
     for number, (head, offset) in enumerate(zip(heads, offsets, strict=False)):
         position = len(ids)
@@ -159,6 +162,10 @@ def _add(index: Index, by_id: dict[str, int], lines: list[bytes], heads: list[_H
             kinds.append(BY_CUSTOM_TYPE.get(head.custom_type, EntryKind.OTHER))
         else:
             kinds.append(BY_TYPE.get(head.type, EntryKind.OTHER))
+        if head.continues != continuation:
+            index.unfinished_from = None
+        elif index.unfinished_from is None:
+            index.unfinished_from = position
         by_id[entry_id] = position
         ids.append(entry_id)
         index.offsets.append(offset)

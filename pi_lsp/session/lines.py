@@ -36,6 +36,11 @@ class Header(msgspec.Struct, frozen=True):
     # The file in an untrusted project that this one was forked from.
     origin: str = ""
 
+    @property
+    def continuation(self) -> str:
+        """The `continues` field of an entry whose write goes on. It names the file, so a fork's copy is inert."""
+        return self.id[-8:]
+
 
 @contextmanager
 def reading(path: Path) -> Iterator[BinaryIO]:

@@ -99,6 +99,11 @@ class Log:
         return len(self.index.kinds)
 
     @property
+    def finished(self) -> int:
+        """The number of entries before any write that was cut short."""
+        return min(len(self), len(self) if self.index.unfinished_from is None else self.index.unfinished_from)
+
+    @property
     def kinds(self) -> bytes:
         return self.index.kinds
 

@@ -23,8 +23,9 @@ def pins_of(log: Log) -> list[int]:
     return sorted(log.by_id[id_] for id_, pinned in latest.items() if pinned and id_ in log.by_id)
 
 
-def message_entry(message: Message) -> Entry:
-    return {"type": "message", "message": message}
+def message_entry(message: Message, prompt_id: str | None = None) -> Entry:
+    """`prompt_id` shows that a prompt reached the session, so that it is never offered again."""
+    return {"type": "message", "message": message} | ({"promptId": prompt_id} if prompt_id else {})
 
 
 def name_entry(name: str) -> Entry:

@@ -71,7 +71,7 @@ class Session:
     def branch(self) -> Branch:
         """The active branch. It is the same object until the leaf moves."""
         log, branch = self.log, self._branch
-        leaf = len(log) - 1
+        leaf = log.finished - 1
         anchor = log.by_id.get(self._anchor or "", leaf)
         if anchor != leaf and anchor not in Branch(log, leaf):
             leaf = anchor
@@ -90,6 +90,14 @@ class Session:
         finally:
             self._anchor, self._anchored = None, False
 
+    def require_anchor(self) -> None:
+        """Raise SessionError if the entry that a run stands on is no longer in the file."""
+        if self._anchor is not None and self._anchor not in self.log.by_id:
+            raise SessionError(
+                f"The run stopped: {self.path} was replaced by a copy that lacks its messages. "
+                "Put the newer file back, or send the prompt again."
+            )
+
     def append(self, *entries: Entry) -> list[str]:
         """Append a chain of entries at the true leaf, and return their ids."""
         with self.writing() as batch:
@@ -100,9 +108,10 @@ class Session:
         """Lock the file and read its tail. What the block adds is written at its end, unless it raises."""
         with self._mutex, locked(self.path):
             self.refresh()
+            self.require_anchor()
             batch = Batch(self.log, self.log.id_at(self.branch.leaf))
             yield batch
-            body = batch.encoded()
+            body = batch.encoded(whole_file=not self.exists)
             try:
                 if self._unwritten_header is not None:
                     create_file(self.path, encode(self._unwritten_header) + body)
@@ -115,5 +124,5 @@ class Session:
                 raise SessionError(f"Cannot write to {self.path}: {error.strerror}.") from None
             finally:
                 self._catch_up()
-            if self._anchored:
+            if self._anchored and not batch.moved:
                 self._anchor = batch.parent_id

@@ -4,15 +4,14 @@ import io
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-import platformdirs
 from xxhash import xxh3_64_intdigest
 
 from pi_lsp.errors import SessionError
-from pi_lsp.places import make_private_dir, replacing
+from pi_lsp.places import make_private_dir, replacing, state_dir
 from pi_lsp.session.lines import VERSION, decode_entry, encode
 from pi_lsp.session.log import Log, Stamp
 
@@ -25,7 +24,7 @@ _LOCKS = 64
 def locked(path: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout  # Slow to import, and only writers need it.
 
-    folder = platformdirs.user_state_path("pi-lsp", appauthor=False) / "locks"
+    folder = state_dir() / "locks"
     number = xxh3_64_intdigest(os.fsencode(os.path.normcase(path))) % _LOCKS
     with ExitStack() as stack:
         try:
@@ -45,12 +44,26 @@ def create_file(path: Path, content: bytes) -> None:
 
 
 def append_bytes(path: Path, body: bytes) -> None:
+    """Append all of the body, on a line of its own, or none of it."""
     # Append mode, so that a line from Pi, which takes no lock, is never overwritten.
     with open(path, "a+b", buffering=0, opener=_without_creating) as file:
-        file.seek(-1, io.SEEK_END)
-        rest = memoryview(body if file.read(1) == b"\n" else b"\n" + body)
-        while rest:
-            rest = rest[file.write(rest) :]
+        size = file.seek(-1, io.SEEK_END) + 1
+        whole = memoryview(body if file.read(1) == b"\n" else b"\n" + body)
+        written = 0
+        try:
+            while written < len(whole):
+                written += file.write(whole[written:])
+        except OSError:
+            with suppress(OSError):
+                if os.fstat(file.fileno()).st_size == size + written:  # Else Pi has written too.
+                    file.truncate(size)
+            raise
+
+
+def flush_to_disk(path: Path) -> None:
+    """Make what was appended safe from a power cut, as far as the system allows."""
+    with suppress(OSError), path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def migrate(log: Log) -> None:

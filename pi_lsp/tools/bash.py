@@ -1,12 +1,11 @@
 """The bash tool, and the commands that the user runs with `!`."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
 
-from pi_lsp.events import ToolPrinted
 from pi_lsp.session.messages import Message, now_ms
-from pi_lsp.tools.shell import Finished
 from pi_lsp.tools.tool import MAX_OUTPUT_BYTES, Invocation, Tool, ToolResult
 from pi_lsp.tools.workspace import Workspace
 from pi_lsp.view.exchanges import SHELL_TOOL, Action
@@ -29,7 +28,12 @@ class Bash(Tool[BashArguments]):
         await invocation.workspace.approvals.command(arguments.command)
 
     async def run(self, arguments: BashArguments, invocation: Invocation) -> ToolResult:
-        finished = await _run(invocation.workspace, arguments, invocation.call_id, invocation.max_bytes)
+        finished = await invocation.workspace.shell.run(
+            arguments.command,
+            timeout=arguments.timeout or None,
+            max_bytes=invocation.max_bytes,
+            stream=invocation.stream,
+        )
         text = finished.output or "(no output)"
         if finished.exit_code is None:
             text = f"{text.rstrip()}\n\nCommand timed out after {arguments.timeout:g} seconds"
@@ -44,27 +48,27 @@ class Bash(Tool[BashArguments]):
 TOOL = Bash()
 
 
-async def run_user_command(workspace: Workspace, command: str, *, exclude: bool) -> Message:
-    """Run the user's own command, and return its message. Raises ToolError if no shell can be started."""
-    finished = await _run(workspace, BashArguments(command), USER_CALL_ID, MAX_OUTPUT_BYTES)
+def user_command_message(command: str, *, exclude: bool) -> Message:
+    """The message of the user's own command, as it stands until the command has ended."""
     return {
         "role": "bashExecution",
         "content": [],
         "command": command,
-        "output": finished.output,
-        "exitCode": finished.exit_code,
-        "cancelled": False,
-        "truncated": finished.truncated,
+        "output": "",
+        "exitCode": None,
+        "cancelled": True,
+        "truncated": False,
         "excludeFromContext": exclude,
         "timestamp": now_ms(),
     }
 
 
-async def _run(workspace: Workspace, arguments: BashArguments, call_id: str, max_bytes: int) -> Finished:
-    with workspace.documents.during_command():
-        return await workspace.shell.run(
-            arguments.command,
-            timeout=arguments.timeout or None,
-            max_bytes=max_bytes,
-            stream=lambda text: workspace.frontend.emit(ToolPrinted(call_id, text)),
-        )
+async def run_user_command(workspace: Workspace, message: Message, stream: Callable[[str], None]) -> Message:
+    """Run the command of a `user_command_message`, and fill that in. Raises ToolError if no shell can be started."""
+    finished = await workspace.shell.run(message["command"], timeout=None, max_bytes=MAX_OUTPUT_BYTES, stream=stream)
+    return message | {
+        "output": finished.output,
+        "exitCode": finished.exit_code,
+        "cancelled": False,
+        "truncated": finished.truncated,
+    }

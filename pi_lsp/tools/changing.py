@@ -9,10 +9,11 @@ import msgspec
 from pi_lsp.engine.tool_traits import FileUse
 from pi_lsp.errors import ToolError
 from pi_lsp.session.messages import text_block
+from pi_lsp.tools.diff import unified_diff
 from pi_lsp.tools.documents import Document
 from pi_lsp.tools.output import clip
 from pi_lsp.tools.paths import is_foreign_share
-from pi_lsp.tools.replacements import unified_diff, with_ending
+from pi_lsp.tools.replacements import with_ending
 from pi_lsp.tools.seen import Seen
 from pi_lsp.tools.tool import Invocation, Tool, ToolResult
 from pi_lsp.view.exchanges import Action
@@ -31,8 +32,8 @@ class ChangingTool(Tool[A]):
     """Works out a file's new text, and stores it through the editor or on disk."""
 
     @abstractmethod
-    def new_text(self, arguments: A, document: Document, *, unseen: bool) -> str:
-        """The text that the file should hold. `unseen` says that it has changes that the model has not read."""
+    def new_text(self, arguments: A, document: Document, seen: Seen) -> str:
+        """The text that the file should hold. Raises ToolError if that would replace what the model has not seen."""
 
     async def approve(self, arguments: A, invocation: Invocation) -> None:
         workspace = invocation.workspace
@@ -47,14 +48,21 @@ class ChangingTool(Tool[A]):
         workspace = invocation.workspace
         document = workspace.documents.load(workspace.resolve(arguments.path))
         old, seen = document.text(), Seen(document.path, invocation)
-        unseen = not seen.covers(with_ending(old, "\n")) if seen else document.unsaved
-        new = self.new_text(arguments, document, unseen=unseen)
+        new = self.new_text(arguments, document, seen)
+        if document.exists and new == old:
+            return ToolResult.of_text(f"{arguments.path} already holds this text. Nothing was changed.")
         diff = await asyncio.to_thread(unified_diff, workspace.name_of(document.path), old, new)
         await workspace.documents.store(document, new)
         text = f"{'Changed' if document.exists else 'Created'} {arguments.path}."
-        if unseen:
+        if has_unread_changes(document, seen):
             text += " It also has changes that you have not read."
         return ToolResult([text_block(text)], details={"diff": clip(diff, MAX_DIFF_BYTES)})
 
     def file_use(self, action: Action) -> FileUse:
         return FileUse(action.text("path"), modifies=True)
+
+
+def has_unread_changes(document: Document, seen: Seen) -> bool:
+    """Whether the file is no longer as the model read it, or as a command would show it."""
+    text = with_ending(document.text(), "\n")
+    return (document.standing == "unsaved" or seen.is_outdated_by(text)) and not seen.covers(text)

@@ -4,32 +4,33 @@ import codecs
 import os
 import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from pi_lsp.buffers import MAX_EDITABLE_BYTES, Standing
 from pi_lsp.errors import ToolError
 from pi_lsp.frontend import Frontend
 from pi_lsp.places import replacing
 from pi_lsp.settings.files import read_start
 from pi_lsp.tools.replacements import line_ending, with_ending
 
-MAX_EDITABLE_BYTES = 10_000_000
-
 
 @dataclass(frozen=True)
 class Document:
+    """A file's newest text, with where that is."""
+
     path: Path
     # None if there is no such file.
     disk: bytes | None
     buffer: str | None
-    # Whether a command rewrote the file and the editor has yet to load it again.
-    buffer_is_outdated: bool = False
+    standing: Standing = "same"
 
     @property
     def in_editor(self) -> bool:
-        return self.buffer is not None and not self.buffer_is_outdated
+        """Whether the buffer holds the newest text. It does not once the file has been moved or deleted."""
+        gone = self.disk is None and self.standing == "conflict"
+        return self.buffer is not None and self.standing != "outdated" and not gone
 
     @property
     def data(self) -> bytes:
@@ -44,10 +45,6 @@ class Document:
         """If so, `data` is only the start of the file."""
         return not self.in_editor and len(self.data) > MAX_EDITABLE_BYTES
 
-    @property
-    def unsaved(self) -> bool:
-        return _fingerprint(self.data) != _fingerprint(self.disk or b"")
-
     def text(self) -> str:
         """Raises ToolError for a file that could not be written back unharmed."""
         if self.too_large:
@@ -56,11 +53,10 @@ class Document:
 
 
 class Documents:
+    """Loads and stores files without ever replacing newer text, on disk or in the editor."""
+
     def __init__(self, frontend: Frontend) -> None:
         self._frontend = frontend
-        # What each open file held when its buffer and the disk last agreed.
-        self._agreed: dict[Path, int] = {}
-        self._outdated_buffers: dict[Path, str | None] = {}
 
     def load(self, path: Path) -> Document:
         try:
@@ -68,54 +64,55 @@ class Documents:
         except FileNotFoundError:
             disk = None
         buffer = self._frontend.buffer(path)
-        if self._outdated_buffers.get(path) != buffer:
-            self._outdated_buffers.pop(path, None)
-        document = Document(path, disk, buffer, path in self._outdated_buffers)
-        if document.in_editor and not document.unsaved:
-            self._agreed[path] = _fingerprint(document.data)
-        return document
+        return Document(path, disk, buffer, "same" if buffer is None else self._frontend.standing(path, disk))
 
     def peek(self, path: Path) -> Document | None:
+        """Like `load`, but None for a file that cannot be read."""
         with suppress(OSError):
             return self.load(path)
         return None
-
-    @contextmanager
-    def during_command(self) -> Iterator[None]:
-        """Editors are slow to reload a file that a formatter rewrote, and saving would undo its work."""
-        open_files = (self.peek(path) for path in list(self._agreed) if self._frontend.buffer(path) is not None)
-        saved = [document for document in open_files if document and not document.unsaved]
-        try:
-            yield
-        finally:
-            for before in saved:
-                if (after := self.peek(before.path)) and after.buffer == before.buffer and after.unsaved:
-                    self._outdated_buffers[after.path] = after.buffer
 
     async def store(self, document: Document, text: str) -> None:
         """Put `text` in place of the document, unless that has changed since it was loaded."""
         path, disk = document.path, document.disk or b""
         if document.disk is not None and not os.access(path, os.W_OK):
             raise ToolError(f"{path} is read-only.")
-        if disk and document.unsaved and self._agreed.get(path) == _fingerprint(document.data):
-            raise ToolError(f"{path} changed on disk but not in the editor. Ask the user to reload it.")
+        if document.standing == "conflict":
+            raise ToolError(
+                f"{path} has unsaved text in the editor and has also changed on disk, so it was left alone. "
+                "Ask the user to save or reload it."
+            )
         bom = codecs.BOM_UTF8 if disk.startswith(codecs.BOM_UTF8) else b""
         # Encoding comes first, so that text which cannot be saved never reaches the buffer.
         data = bom + text.encode().removeprefix(bom)
-        if self.load(path) != document:
+        latest = self.load(path)
+        if (latest.disk, latest.data) != (document.disk, document.data):
             raise ToolError(f"{path} changed just now, so it was left alone. Read it again.")
-        if document.buffer is not None and not await self._frontend.edit_buffer(path, document.buffer, text):
-            raise ToolError(f"The editor refused the edit: {path} changed just now, or is read-only. Read it again.")
-        if document.buffer is None:
-            _write_whole(path, data)
+        if latest.in_editor:
+            await self._store_in_editor(latest, text, data)
             return
-        if not await self._frontend.save_buffer(path):
-            _save_for_editor(path, data, disk)
-        self._agreed[path] = _fingerprint(data)
+        _write_whole(path, data)
+        # An editor that saves would take this edit for unsaved text, and reloads the file by itself.
+        if latest.buffer is not None and not self._frontend.saves:
+            await self._frontend.edit_buffer(path, latest.buffer, text)
+
+    async def _store_in_editor(self, document: Document, text: str, data: bytes) -> None:
+        path = document.path
+        if not await self._frontend.edit_buffer(path, document.buffer or "", text):
+            raise ToolError(f"The editor refused the edit: {path} changed just now, or is read-only. Read it again.")
+        unchanged = self.load(path).disk == document.disk
+        if unchanged and not self._frontend.saves:
+            _save_for_editor(path, data, document.disk or b"")
+        elif not (unchanged and await self._frontend.save_buffer(path)):
+            raise ToolError(
+                f"The change to {path} is in the editor, but the editor did not save it: the file may be newer. "
+                "Commands still see the file on disk. Ask the user to save it."
+            )
+        self.load(path)  # Notes that the buffer and the file are in step.
 
 
 def _save_for_editor(path: Path, data: bytes, disk: bytes) -> None:
-    """A buffer does not say how its file is encoded, or always how its lines end."""
+    """Write the file as its editor would. A buffer does not say how it is encoded, or always how its lines end."""
     try:
         ending = line_ending(_decode(disk, path))
     except ToolError:
@@ -128,11 +125,6 @@ def _decode(data: bytes, path: Path) -> str:
         if b"\0" not in data:
             return data.decode("utf-8-sig")
     raise ToolError(f"{path} is not UTF-8 text, and changing it as text would corrupt it. Use a command.")
-
-
-def _fingerprint(data: bytes) -> int:
-    """The same for a file and for its buffer, whatever the editor makes of marks and line endings."""
-    return hash(data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").removesuffix(b"\n"))
 
 
 def _write_whole(path: Path, data: bytes) -> None:

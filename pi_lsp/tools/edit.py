@@ -7,9 +7,10 @@ import msgspec
 
 from pi_lsp.engine.digest import Digest
 from pi_lsp.errors import ToolError
-from pi_lsp.tools.changing import ChangingTool, PathArguments
+from pi_lsp.tools.changing import ChangingTool, PathArguments, has_unread_changes
 from pi_lsp.tools.documents import Document
 from pi_lsp.tools.replacements import Replacement, replace, with_ending
+from pi_lsp.tools.seen import Seen
 from pi_lsp.view.exchanges import Action
 
 
@@ -34,16 +35,15 @@ class Edit(ChangingTool[EditArguments]):
             edits = [*edits, arguments]
         return super().parse(arguments | {"edits": edits})
 
-    def new_text(self, arguments: EditArguments, document: Document, *, unseen: bool) -> str:
+    def new_text(self, arguments: EditArguments, document: Document, seen: Seen) -> str:
         if not document.exists:
             raise ToolError(f"{arguments.path} does not exist. Use write to create it.")
-        return replace(document.text(), arguments.edits, whole_lines=unseen)
+        return replace(document.text(), arguments.edits, seen.covers if has_unread_changes(document, seen) else None)
 
     def passages(self, action: Action, earlier: list[str]) -> list[str]:
         for edit in self._edits_of(action):
             old, new = with_ending(edit.old_text, "\n"), with_ending(edit.new_text, "\n")
-            changed = [passage.replace(old, new, 1) for passage in earlier]
-            earlier = changed if changed != earlier or not earlier else [*earlier, new]
+            earlier = [passage.replace(old, new, 1) for passage in earlier]
         return earlier
 
     def digest(self, action: Action, digest: Digest) -> str:

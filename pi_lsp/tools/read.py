@@ -1,12 +1,9 @@
 """The read tool: a bounded part of a file, an image, or a folder's listing."""
 
 import asyncio
-import base64
 import codecs
 import io
-import re
 from itertools import islice
-from pathlib import Path
 from typing import IO, Annotated
 
 import msgspec
@@ -16,24 +13,16 @@ from pi_lsp.engine.tool_traits import FileUse
 from pi_lsp.errors import ToolError
 from pi_lsp.session.messages import Block, text_block
 from pi_lsp.settings.files import open_regular
+from pi_lsp.tools.images import image_block
 from pi_lsp.tools.seen import passage_in
 from pi_lsp.tools.tool import Invocation, Tool, ToolResult
 from pi_lsp.tools.workspace import Workspace
 from pi_lsp.view.exchanges import Action
 
 MAX_LINES = 2000
-# 5 MB in base64, the lowest limit among the providers.
-MAX_IMAGE_BYTES = 3_750_000
 _MAX_LISTED = 10_000
 _NOTE_BYTES = 150
 _SKIP_BYTES = 1 << 20
-# Providers refuse an image whose declared type is not its real one, so the name cannot decide.
-_IMAGE_TYPES = {
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"(?s)RIFF....WEBP",
-}
 
 
 class ReadArguments(msgspec.Struct):
@@ -79,9 +68,9 @@ async def read(workspace: Workspace, given: str, max_bytes: int, first: int = 1,
     if not document.exists:
         raise ToolError(f"{path} does not exist.")
     data = document.data
-    for mime_type, signature in _IMAGE_TYPES.items():
-        if re.match(signature, data):
-            return _image(path, data, mime_type, allowed=not workspace.store.current().images.block_images)
+    allowed = not workspace.store.current().images.block_images
+    if image := await asyncio.to_thread(image_block, path, data, allowed=allowed):
+        return image
     if b"\0" in data[:8192]:
         raise ToolError(f"{path} is binary, or text that is not UTF-8. Inspect it with a command.")
 
@@ -90,14 +79,6 @@ async def read(workspace: Workspace, given: str, max_bytes: int, first: int = 1,
             return _lines(file, first, count, max_bytes)
 
     return text_block(await asyncio.to_thread(excerpt) or "[The file is empty.]")
-
-
-def _image(path: Path, data: bytes, mime_type: str, *, allowed: bool) -> Block:
-    if not allowed:
-        raise ToolError(f"{path} is an image, and images.blockImages keeps images from the model.")
-    if len(data) > MAX_IMAGE_BYTES:
-        raise ToolError(f"{path} is an image of over {MAX_IMAGE_BYTES:,} bytes. Use a smaller copy.")
-    return {"type": "image", "data": base64.b64encode(data).decode(), "mimeType": mime_type}
 
 
 def _lines(file: IO[bytes], first: int, count: int, max_bytes: int) -> str:

@@ -1,16 +1,15 @@
-"""Changing a text without disturbing its line endings, and describing the change."""
+"""Changing a text without disturbing its line endings."""
 
-import difflib
-import operator
 import re
 from bisect import bisect_left
-from itertools import takewhile
+from collections.abc import Callable
 
 import msgspec
 
 from pi_lsp.errors import ToolError
 
-_CONTEXT_LINES = 3
+# Whether the model has seen a text between two offsets.
+WasSeen = Callable[[str, int, int], bool]
 
 
 class Replacement(msgspec.Struct, rename="camel"):
@@ -18,14 +17,17 @@ class Replacement(msgspec.Struct, rename="camel"):
     new_text: str
 
 
-def replace(text: str, edits: list[Replacement], *, whole_lines: bool) -> str:
-    """The text after the edits. With `whole_lines`, each must quote its lines in full, as they may be newer."""
+def replace(text: str, edits: list[Replacement], was_seen: WasSeen | None = None) -> str:
+    """The text after the edits.
+
+    With `was_seen`, a line that has not been seen must be quoted in full: the rest of it may be the user's newer text.
+    """
     plain = with_ending(text, "\n")
     found = []
     for number, edit in enumerate(edits, 1):
         name = f"The oldText of edit {number}" if len(edits) > 1 else "oldText"
         start, end = _find(plain, with_ending(edit.old_text, "\n"), name)
-        if whole_lines and not _covers_lines(plain, start, end):
+        if was_seen and not _knows_lines(plain, start, end, was_seen):
             raise ToolError("The file has changes that you have not seen. Read it again, then edit it.")
         found.append((start, end, edit.new_text))
 
@@ -52,28 +54,6 @@ def with_ending(text: str, ending: str) -> str:
     return text.replace("\r\n", "\n").replace("\n", ending)
 
 
-def unified_diff(name: str, old: str, new: str) -> str:
-    before, after = (re.findall(r"[^\n]*\n|[^\n]+", with_ending(text, "\n")) for text in (old, new))
-    # difflib is quadratic at worst, so it is shown only the part that differs.
-    head = _surplus(before, after)
-    tail = _surplus(before[head:][::-1], after[head:][::-1])
-    lines = difflib.unified_diff(
-        before[head : len(before) - tail], after[head : len(after) - tail], name, name, n=_CONTEXT_LINES
-    )
-    shown = []
-    for line in lines:
-        if line.startswith("@@"):
-            line = re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + head), line)
-        shown.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
-    return "".join(shown)
-
-
-def _surplus(before: list[str], after: list[str]) -> int:
-    """How many equal lines at the start are not needed as context."""
-    equal = sum(takewhile(bool, map(operator.eq, before, after)))
-    return max(0, equal - _CONTEXT_LINES)
-
-
 def _find(text: str, old: str, name: str) -> tuple[int, int]:
     if not old:
         raise ToolError(f"{name} is empty. Quote the text to replace, or use write.")
@@ -87,7 +67,8 @@ def _find(text: str, old: str, name: str) -> tuple[int, int]:
     return start, start + len(old)
 
 
-def _covers_lines(text: str, start: int, end: int) -> bool:
-    before = text[:start].rpartition("\n")[2]
-    after = "" if text[end - 1] == "\n" else text[end:].partition("\n")[0]
-    return not (before + after).strip()
+def _knows_lines(text: str, start: int, end: int, was_seen: WasSeen) -> bool:
+    """Whether the lines that hold this range are quoted in full, or were seen as they are."""
+    first = text.rfind("\n", 0, start) + 1
+    last = text.find("\n", end - 1) % (len(text) + 1)
+    return not (text[first:start] + text[end:last]).strip() or was_seen(text, first, last)

@@ -31,8 +31,9 @@ class Seen:
                 if use and (use.modifies or not pending) and "\0" not in use.path and resolve(use.path) == path:
                     self._passages = traits.passages(action, self._passages)
 
-    def __bool__(self) -> bool:
-        return bool(self._passages)
+    def is_outdated_by(self, text: str) -> bool:
+        """Whether the text has changed in some part that the model was shown."""
+        return len(list(self._places_in(f"\n{text}\n"))) < len(set(self._passages))
 
     def covers(self, text: str, start: int = 0, end: int | None = None) -> bool:
         """Whether every line of the text between these offsets lies in a passage that it still holds whole."""

@@ -1,7 +1,6 @@
 """Running one command at a time in a new shell, and ending what it leaves behind."""
 
 import asyncio
-import atexit
 import os
 import shutil
 import subprocess
@@ -9,7 +8,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pi_lsp.errors import ToolError
 from pi_lsp.settings.store import SettingsStore
@@ -24,13 +23,24 @@ _TRAILING_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class Finished:
+    """How a command ended."""
+
     output: str
     truncated: bool
     # None if the command timed out.
     exit_code: int | None
 
 
+class Interrupted(asyncio.CancelledError):
+    """The cancellation of a command, with what it had printed."""
+
+    def __init__(self, output: str) -> None:
+        self.output = output
+
+
 class Shell:
+    """Runs a session's commands, and keeps track of what they leave running."""
+
     def __init__(self, store: SettingsStore) -> None:
         self._store = store
         self._jobs: set[_Job] = set()
@@ -56,7 +66,7 @@ class Shell:
         except asyncio.CancelledError:
             await asyncio.wait([starting])  # Else a shell that is just starting would escape.
             job.kill()
-            raise
+            raise Interrupted(output.finish()[0]) from None
         finally:
             job.output = None
             text, truncated = output.finish()
@@ -69,9 +79,8 @@ class Shell:
         self._jobs.clear()
 
     async def _start(self, job: "_Job", shell: str, script: str) -> None:
-        detached: dict[str, Any] = {"start_new_session": True}
-        if sys.platform == "win32":
-            detached = {"creationflags": subprocess.CREATE_NO_WINDOW}
+        from pi_lsp.processes import detached
+
         try:
             await asyncio.get_running_loop().subprocess_exec(
                 lambda: job,
@@ -81,7 +90,7 @@ class Shell:
                 stderr=subprocess.STDOUT,
                 cwd=self._store.project,
                 env={"GIT_TERMINAL_PROMPT": "0", **os.environ},
-                **detached,
+                **detached(),
             )
         except (OSError, ValueError) as error:
             raise ToolError(f"Cannot start {shell}: {error}.") from None
@@ -111,7 +120,7 @@ class _Job(asyncio.SubprocessProtocol):
     """A protocol and not a stream, because `Process.wait` also waits for the pipe to close."""
 
     def __init__(self, output: CommandOutput) -> None:
-        from pi_lsp.tools import processes  # psutil stays out of start-up.
+        from pi_lsp import processes  # psutil stays out of start-up.
 
         loop = asyncio.get_running_loop()
         # None once the command has returned. A background child's output is then read and dropped.
@@ -120,24 +129,29 @@ class _Job(asyncio.SubprocessProtocol):
         self.drained: asyncio.Future[None] = loop.create_future()
         self._processes = processes
         self._transport: asyncio.SubprocessTransport | None = None
+        self._watchdog: processes.Watchdog | None = None
         self._survivors: list[psutil.Process] = []
 
     def kill(self) -> None:
-        atexit.unregister(self.kill)
         if self._transport and not self.exited.done():
             self._processes.kill_tree(self._transport.get_pid())
         self._processes.kill(self._survivors)
+        self._dismiss_watchdog()
 
     def is_over(self) -> bool:
         if not self.exited.done() or any(process.is_running() for process in self._survivors):
             return False
-        atexit.unregister(self.kill)
+        self._dismiss_watchdog()
         return True
+
+    def _dismiss_watchdog(self) -> None:
+        if self._watchdog:
+            self._watchdog.dismiss()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
         self._transport = transport
-        atexit.register(self.kill)
+        self._watchdog = self._processes.Watchdog(transport.get_pid())
         # A loop cancels its tasks as it shuts down, which is the last chance to close a pipe still held open.
         self._closer = asyncio.create_task(asyncio.wait([self.drained]))
         self._closer.add_done_callback(lambda _: transport.close())

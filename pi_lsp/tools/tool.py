@@ -1,6 +1,7 @@
 """What a tool is. To add one, write a module that defines `TOOL`, and name it in `toolbox.BUILT_IN`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -27,6 +28,8 @@ class Invocation:
     view: View
     traits_of: TraitsOf
     call_id: str
+    # Shows the user more of the output while the call runs.
+    stream: Callable[[str], None]
     max_bytes: int = MAX_OUTPUT_BYTES
 
 

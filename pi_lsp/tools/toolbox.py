@@ -6,8 +6,8 @@ from typing import Any
 from pi_lsp.engine.tool_traits import UNKNOWN_TOOL, ToolTraits
 from pi_lsp.errors import PiLspError, ToolError
 from pi_lsp.models.model import ToolSpec
-from pi_lsp.session.messages import Block, Message, tool_result
-from pi_lsp.tools.masking import refuse_masks
+from pi_lsp.session.messages import Block, Message, compact_json, tool_result
+from pi_lsp.session.secrets import MASK
 from pi_lsp.tools.output import clip
 from pi_lsp.tools.tool import Invocation, Tool, ToolResult
 
@@ -41,7 +41,8 @@ class Toolbox:
         try:
             if call["name"] not in self._tools:
                 raise ToolError(f"There is no tool named {call['name']!r}. Use one of the tools that you were given.")
-            refuse_masks(call)
+            if MASK in compact_json(call["arguments"]):
+                raise ToolError(f"{MASK} stands for a key, so writing it would destroy the key. Work around it.")
             result = await self._tools[call["name"]].call(call["arguments"], invocation)
         # A ValueError is a NUL in a path, or half a surrogate pair in a text.
         except (PiLspError, OSError, ValueError) as error:

@@ -5,6 +5,7 @@ from pi_lsp.errors import ToolError
 from pi_lsp.tools.changing import ChangingTool, PathArguments
 from pi_lsp.tools.documents import Document
 from pi_lsp.tools.replacements import line_ending, with_ending
+from pi_lsp.tools.seen import Seen
 from pi_lsp.view.exchanges import Action
 
 
@@ -17,11 +18,20 @@ class Write(ChangingTool[WriteArguments]):
     description = "Create a file, with its folders, or replace all of one."
     arguments = WriteArguments
 
-    def new_text(self, arguments: WriteArguments, document: Document, *, unseen: bool) -> str:
-        if unseen:
-            raise ToolError(f"{arguments.path} has changes that you have not seen. Read it, and keep them.")
-        old = document.text()
-        return with_ending(arguments.content, line_ending(old)) if "\n" in old else arguments.content
+    def new_text(self, arguments: WriteArguments, document: Document, seen: Seen) -> str:
+        old, new = document.text(), arguments.content
+        if not seen.covers(with_ending(old, "\n")):
+            raise ToolError(
+                f"{arguments.path} holds text that you have not seen. Read all of it and keep what is wanted, "
+                "or change part of it with edit."
+            )
+        # A read does not show line endings, so they change only when nothing else does.
+        kept_endings = with_ending(new, line_ending(old)) if "\n" in old else new
+        if with_ending(old, "\n") != with_ending(new, "\n"):
+            return kept_endings
+        if document.in_editor and kept_endings != new:
+            raise ToolError(f"The editor sets the line endings of {arguments.path}. Change them with a command.")
+        return new
 
     def passages(self, action: Action, earlier: list[str]) -> list[str]:
         return [action.text("content")]

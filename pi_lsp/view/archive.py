@@ -1,11 +1,12 @@
 """The part of a session that a branch's model may be shown again."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from pi_lsp.session.branch import Branch, positions_in
 from pi_lsp.session.kinds import EntryKind, only
 from pi_lsp.session.messages import Message, as_text
-from pi_lsp.view.edits import edited, edits_at
+from pi_lsp.view.edits import ContextEdit, edited, edits_at
 
 
 class Archive:
@@ -45,14 +46,14 @@ class Archive:
             found.update(path.positions(kinds, start) if path.leaf < stop else ())
         return sorted(found)
 
+    @cached_property
+    def withheld(self) -> dict[int, ContextEdit]:
+        """By target, the edits that keep text from the model for good: all but our own trims."""
+        branch, log = self.branch, self.log
+        edits = edits_at(log, positions_in(log.kinds, range(len(log)), only(EntryKind.EDIT)))
+        return {e.target: e for e in edits if not e.ours and (e.position in branch or e.target not in branch)}
+
     def disclosed(self, positions: Iterable[int]) -> Iterator[tuple[int, Message]]:
-        """Whole messages, as before our own trims, less whatever anyone else kept from the model."""
-        branch = self.branch
-        everywhere = positions_in(self.log.kinds, range(len(self.log)), only(EntryKind.EDIT))
-        edits = {
-            edit.target: edit
-            for edit in edits_at(self.log, everywhere)
-            if not edit.ours and (edit.position in branch or edit.target not in branch)
-        }
-        messages = edited(self.log, positions, edits)
+        """Whole messages, as before our own trims, less whatever was kept from the model."""
+        messages = edited(self.log, positions, self.withheld)
         return (item for item in messages if not item[1].get("excludeFromContext"))

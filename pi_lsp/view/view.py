@@ -98,14 +98,15 @@ class View:
         return position >= self.start and position in self.branch and position not in self.edits
 
     @property
-    def _checkpoint(self) -> Message | None:
+    def checkpoint(self) -> Message | None:
+        """The system message that the compaction holds for Pi."""
         stored = self.compaction_entry.get("systemMessage")
         return normalize(stored) if stored else None
 
     def system_state(self) -> Entry | None:
         """Pi's system messages replayed into one, as a compaction must store it for Pi."""
         later = self.branch.positions(only(EntryKind.SYSTEM), self.compaction or 0)
-        messages = [*filter(None, [self._checkpoint]), *self.messages(later)]
+        messages = [*filter(None, [self.checkpoint]), *self.messages(later)]
         if not messages:
             return None
         sections: dict[str, str | None] = {}

@@ -95,3 +95,15 @@ def test_doctor_finds_a_broken_hook_and_a_misspelt_model(project, model, agent_d
     configure(agent_dir, defaultModel="typo")
     done = cli("doctor", cwd=project)
     assert (done.returncode, "broken.py cannot be loaded" in done.stdout, "list typo" in done.stdout) == (1, True, True)
+
+
+def test_a_file_from_elsewhere_does_not_choose_its_model(path, home, agent_dir, model):
+    (agent_dir / "settings.json").unlink()
+
+    def summarizer(**env):
+        return json.loads(cli("compact", path, "--dry-run", "--json", cwd=home, **env).stdout)["summarizer"]
+
+    assert summarizer() == "builtin"
+    assert summarizer(PI_CODING_AGENT_SESSION_DIR=str(path.parent)) == "standin/m"
+    cli("trust", cwd=path.parent)
+    assert summarizer() == "standin/m"

@@ -6,48 +6,21 @@ import re
 import shutil
 import sys
 import threading
-from functools import partial
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from pi_lsp.session.folders import session_folder
 from tests.support.local import agent_requests, configure, of_type, summarizing, summary_requests
 from tests.support.sessions import Script, append_as_pi, stored
 from tests.support.standin import Fail, Say
-from tests.support.vscode import chromium, install_extension, until, vscode
+from tests.support.vscode import until
+from tests.support.vscode_fixtures import has_class, save, session_of
 
 LINK = "[click](command:workbench.action.terminal.new)"
 HOSTILE = f"{LINK} $(flame) <b id=raw>raw</b> <img src=x onerror=alert(1)> ![pixel](https://example.invalid/p.png)"
 
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    extensions = install_extension(tmp_path_factory.mktemp("vscode"))
-    with chromium() as browser:
-        yield browser, extensions
-
-
-@pytest.fixture
-def start(installed, home, agent_dir, model):
-    configure(agent_dir, compaction={"keepRecentTokens": 400}, retry={"enabled": False})
-    return partial(vscode, *installed, home)
-
-
-def save(script, project, name="one"):
-    script.header["cwd"] = str(project)
-    return script.save(session_folder(project, None) / f"{name}.jsonl")
-
-
-def session_of(turns, project, name="one"):
-    script = Script()
-    script.turns(turns)
-    return save(script, project, name)
-
-
-def has_class(name):
-    return re.compile(rf"\b{name}\b")
+pytest_plugins = ["tests.support.vscode_fixtures"]
 
 
 def test_compact_undo_and_draft(start, project, model):

@@ -222,7 +222,11 @@ def test_an_error_has_a_code_and_a_failed_summary_offers_another_way(client, mod
         return client.start(name, **argument).exception(30).error["data"]
 
     model.respond = ["Not a summary."]
-    retry = {"title": "Use the built-in summariser", "argument": {"summarizer": "builtin"}}
+    retry = {
+        "title": "Use the built-in summariser",
+        "button": "Use Built-in Summariser",
+        "argument": {"summarizer": "builtin"},
+    }
     assert data("compact") == data("prompt", text="/compact") == {"code": "summary", "retry": retry}
     entry_id = client.run("prompt", text="/compact", **retry["argument"])["compaction"]["entryId"]
     assert data("compact") == {"code": "nothingToCompact"}

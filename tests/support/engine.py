@@ -17,7 +17,7 @@ def log_of(script):
 
 def given(log, window=100_000, keep=400, reserve=None):
     budgets = Budgets(window, window // 8 if reserve is None else reserve, keep)
-    return Given(Meter(View(log.branch), window), budgets, traits_of)
+    return Given(Meter(View(log.branch), window), budgets, traits_of, set)
 
 
 class Scripted(ModelSummarizer):

@@ -120,6 +120,10 @@ class Window:
         self.page.locator(".quick-input-box input").fill(f">{title}")
         self.pick(title)
 
+    def reload(self):
+        with self.page.expect_navigation():
+            self.command("Developer: Reload Window")
+
     def open_file(self, name):
         self.page.locator(".command-center-center").click()
         self.page.locator(".quick-input-box input").fill(name)

@@ -1,6 +1,8 @@
 import msgspec
 import pytest
 
+from pi_lsp.buffers import Buffers
+from pi_lsp.events import ToolPrinted
 from pi_lsp.frontend import Frontend
 from pi_lsp.session.memory import MemoryLog
 from pi_lsp.session.messages import text_of
@@ -13,12 +15,23 @@ from pi_lsp.view.view import View
 from tests.support.sessions import Script
 
 
+class OpenBuffers(dict):
+    """Texts by path, followed as the server follows an editor's."""
+
+    def __init__(self):
+        self.followed = Buffers()
+
+    def __setitem__(self, path, text):
+        super().__setitem__(path, text)
+        self.followed.changed(path, text)
+
+
 class Editor(Frontend):
     def __init__(self):
-        self.buffers = {}
+        self.buffers = OpenBuffers()
         self.answer = "Allow once"
         self.while_asking = lambda: None
-        self.can_save = False
+        self.refuses_to_save = False
         self.questions, self.streamed, self.told = [], [], []
 
     def emit(self, event):
@@ -36,6 +49,9 @@ class Editor(Frontend):
     def buffer(self, path):
         return self.buffers.get(path)
 
+    def standing(self, path, disk):
+        return self.buffers.followed.standing(path, self.buffers[path], disk)
+
     async def edit_buffer(self, path, old, new):
         if self.buffers[path] != old:
             return False
@@ -43,9 +59,9 @@ class Editor(Frontend):
         return True
 
     async def save_buffer(self, path):
-        if self.can_save:
+        if not self.refuses_to_save:
             path.write_bytes(self.buffers[path].encode())
-        return self.can_save
+        return not self.refuses_to_save
 
 
 class Agent:
@@ -57,10 +73,15 @@ class Agent:
     async def call(self, name, max_bytes=50_000, **arguments):
         call = {"type": "toolCall", "id": f"c{len(self.log) + 1}", "name": name, "arguments": arguments}
         self.log.append(message_entry({"role": "assistant", "content": [call], "stopReason": "toolUse"}))
-        invocation = Invocation(self.workspace, View(self.log.branch), self.toolbox.traits_of, call["id"], max_bytes)
+        invocation = Invocation(
+            self.workspace, View(self.log.branch), self.toolbox.traits_of, call["id"], self.stream, max_bytes
+        )
         result = await self.toolbox.run(call, invocation)
         self.log.append(message_entry(result))
         return result
+
+    def stream(self, text):
+        self.workspace.frontend.emit(ToolPrinted("c1", text))
 
     async def does(self, name, **arguments):
         result = await self.call(name, **arguments)

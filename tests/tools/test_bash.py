@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from pi_lsp.tools.bash import run_user_command
+from pi_lsp.tools.bash import run_user_command, user_command_message
 from tests.support.places import ROOT
 
 pytestmark = pytest.mark.anyio
@@ -95,9 +95,9 @@ async def test_a_background_child_runs_on_until_the_toolbox_closes(agent, projec
 
 async def test_children_do_not_outlive_the_interpreter(project):
     code = (
-        "import asyncio, sys; from pi_lsp.tools.workspace import *; from pi_lsp.tools.bash import run_user_command;"
+        "import asyncio, sys; from pi_lsp.tools.workspace import *; from pi_lsp.tools.bash import *;"
         "workspace = Workspace(SettingsStore(Path(sys.argv[1])), Frontend());"
-        "asyncio.run(run_user_command(workspace, sys.argv[2], exclude=False))"
+        "asyncio.run(run_user_command(workspace, user_command_message(sys.argv[2], exclude=False), print))"
     )
     command = f"{sleeper('pid')} & until [ -s pid ]; do sleep 0.05; done"
     run = subprocess.run([sys.executable, "-c", code, project, command], cwd=ROOT, capture_output=True)
@@ -107,7 +107,9 @@ async def test_children_do_not_outlive_the_interpreter(project):
 
 async def test_the_users_own_command_needs_no_approval(agent, editor, store):
     store.global_path.write_text('{"shellCommandPrefix": "WHO=me"}')
-    message = await run_user_command(agent.workspace, "echo $WHO; exit 2", exclude=True)
+    message = await run_user_command(
+        agent.workspace, user_command_message("echo $WHO; exit 2", exclude=True), agent.stream
+    )
     expected = {"role": "bashExecution", "output": "me\n", "exitCode": 2, "excludeFromContext": True}
     assert message | expected == message
     assert editor.questions == []

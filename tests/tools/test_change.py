@@ -66,6 +66,7 @@ async def test_write_creates_folders_and_keeps_an_old_files_conventions(agent, p
     assert (project / "a/b/c").read_bytes() == b"one\r\n"
     assert (project / "a/b/c").stat().st_mode == file.stat().st_mode
     file.write_bytes(b"\xef\xbb\xbfold\r\n")
+    await agent.does("read", path="f")
     await agent.does("write", path="f", content="new\n")
     await agent.does("write", path="f", content="newer\n")
     assert file.read_bytes() == b"\xef\xbb\xbfnewer\r\n"
@@ -75,6 +76,7 @@ async def test_write_creates_folders_and_keeps_an_old_files_conventions(agent, p
 async def test_permissions_and_links_survive(agent, project, file):
     file.chmod(0o751)
     (project / "link").symlink_to(file)
+    await agent.does("read", path="f")
     await agent.does("write", path="link", content="new")
     assert (file.read_bytes(), file.stat().st_mode & 0o777) == (b"new", 0o751)
 
@@ -91,6 +93,7 @@ async def test_a_full_disk_leaves_the_old_file_and_no_other(agent, project, file
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left")
 
+    await agent.does("read", path="f")
     monkeypatch.setattr(os, "fsync", full)
     for name in ("f", "new"):
         assert "No space left" in await agent.fails("write", path=name, content="new")
@@ -99,7 +102,7 @@ async def test_a_full_disk_leaves_the_old_file_and_no_other(agent, project, file
 
 @pytest.mark.parametrize("can_save", [True, False])
 async def test_an_open_file_is_read_and_changed_in_the_editor(agent, editor, file, can_save):
-    editor.buffers[file], editor.can_save = "x = 1\nunsaved\n", can_save
+    editor.buffers[file], editor.saves = "x = 1\nunsaved\n", can_save
     assert await agent.does("read", path="f") == "x = 1\nunsaved\n"
     await agent.does("edit", path="f", oldText="1", newText="5")
     assert editor.buffers[file] == await agent.does("bash", command="cat f") == "x = 5\nunsaved\n"
@@ -142,6 +145,7 @@ async def test_a_keystroke_just_before_the_edit_lands_is_kept(agent, editor, fil
         editor.buffers[path] += "z"
         return await apply(path, old, new)
 
+    await agent.does("read", path="f")
     editor.edit_buffer = type_first
     assert "changed just now" in await agent.fails("write", path="f", content="")
     assert (editor.buffers[file], file.read_bytes()) == ("x = 1\ny = 2\nz", b"x = 1\ny = 2\n")
@@ -160,5 +164,5 @@ async def test_a_buffer_that_was_not_reloaded_does_not_undo_another_program(agen
     editor.buffers[file] = "x = 1\ny = 2\n"
     await agent.does("read", path="f")
     file.write_bytes(b"pulled\n")
-    assert "reload" in await agent.fails("edit", path="f", oldText="1", newText="5")
+    assert "not in the file" in await agent.fails("edit", path="f", oldText="1", newText="5")
     assert file.read_bytes() == b"pulled\n"

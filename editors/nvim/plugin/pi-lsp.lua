@@ -26,8 +26,19 @@ for name in pairs(require("pi-lsp.subcommands")) do
 end
 vim.keymap.set("x", "<Plug>(pi-lsp-prompt)", ":PiLsp prompt<CR>", { silent = true })
 
+local group = vim.api.nvim_create_augroup("pi-lsp", {})
+
+-- Neovim does not tell a plugin whether a file is newer than its buffer, and the server may start long after it loads.
+vim.api.nvim_create_autocmd({ "BufReadPost", "BufWritePost" }, {
+  group = group,
+  desc = "Note the time of the file that a buffer holds",
+  callback = function(event)
+    vim.b[event.buf].pi_lsp_file_time = (vim.uv.fs_stat(vim.api.nvim_buf_get_name(event.buf)) or {}).mtime
+  end,
+})
+
 vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufFilePost" }, {
-  group = vim.api.nvim_create_augroup("pi-lsp", {}),
+  group = group,
   pattern = "settings.json",
   desc = "Help in Pi's settings files",
   callback = function(event)

@@ -38,6 +38,11 @@ export class Chat {
     await this.view.reveal({ preserveFocus: false }, { type: "compose", ...content });
   }
 
+  /** Add to the input, and leave the focus where it is, so that typing elsewhere cannot send it. */
+  putBack(content: { text: string; selection?: Selection }): void {
+    void this.view.reveal({ preserveFocus: true }, { type: "putBack", ...content });
+  }
+
   private ask(question: Question, withdrawn: vscode.CancellationToken): Promise<string | null> {
     const approval = { ...question, id: ++this.asked };
     return new Promise((resolve) => {

@@ -34,7 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     server.log,
     createMeter(server),
-    parts.draft.discardOnClose(),
+    parts.draft.register(),
     vscode.window.registerTreeDataProvider("piLsp.welcome", welcome),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     vscode.workspace.onDidChangeConfiguration((change) => {

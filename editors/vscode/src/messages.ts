@@ -32,7 +32,8 @@ export type ToWebview =
   | { type: "page"; page: Page }
   | { type: "event"; event: RunEvent }
   | { type: "approvals"; approvals: Approval[] }
-  | { type: "compose"; text?: string; selection?: Selection };
+  | { type: "compose"; text?: string; selection?: Selection }
+  | { type: "putBack"; text: string; selection?: Selection };
 
 export type FromWebview =
   | { type: "ready" }

@@ -37,25 +37,38 @@ export interface Preview {
   markdown: string;
 }
 
+export interface WriteDraft {
+  instructions?: string | null;
+  summarizer?: string | null;
+  replace?: boolean;
+}
+
 /** A summary that is not stored yet, or only `cancelled`. */
 export interface Drafted {
   message: string;
   cancelled?: boolean;
+  draftId?: string;
   summary?: string;
   summarizer?: string;
-}
-
-export interface Accept {
-  summary?: string | null;
 }
 
 /** The base of every command's argument. */
 export interface Arguments {
 }
 
+export interface EditDraft {
+  summary: string;
+  draftId?: string | null;
+}
+
 /** A result with a sentence to show the user. */
 export interface Said {
   message: string;
+}
+
+export interface Accept {
+  summary?: string | null;
+  draftId?: string | null;
 }
 
 export interface Undo {
@@ -83,7 +96,10 @@ export interface Status {
   settings: BudgetsInForce;
   skipSummaryPrompt: boolean;
   activity: string | null;
+  elsewhere: string | null;
   queued: string[];
+  unsent: string[];
+  draft: "edited" | "written" | null;
   canUndo: boolean;
   canReattach: boolean;
   trusted: boolean;
@@ -121,6 +137,7 @@ export interface Say {
   mode?: "followUp" | "steer";
   selection?: Selection | null;
   summarizer?: string | null;
+  id?: string | null;
 }
 
 /** Lines of a file, counted from 1. */
@@ -140,6 +157,24 @@ export interface Answer {
   errorMessage: string | null;
   stored: boolean;
   compaction?: Compacted | null;
+}
+
+export interface TakeUnsent {
+  inDoubt?: Typed[];
+}
+
+/** A prompt as the user left it in the input. */
+export interface Typed {
+  id: string;
+  text: string;
+  selection?: Selection | null;
+}
+
+/** Prompts to put back in the input. `text` holds them all, with their selections. */
+export interface Unsent {
+  prompts: Typed[];
+  text: string;
+  message: string;
 }
 
 export interface Stopped {
@@ -259,7 +294,10 @@ export interface Forked {
   settings: BudgetsInForce;
   skipSummaryPrompt: boolean;
   activity: string | null;
+  elsewhere: string | null;
   queued: string[];
+  unsent: string[];
+  draft: "edited" | "written" | null;
   canUndo: boolean;
   canReattach: boolean;
   trusted: boolean;
@@ -447,13 +485,14 @@ export interface CompactionEnded {
 
 /** The `data` of an LSP error. */
 export interface ErrorData {
-  code: "aborted" | "busy" | "nothingToCompact" | "provider" | "session" | "settings" | "summary" | "tool" | "usage";
+  code: "aborted" | "busy" | "draftEdited" | "nothingToCompact" | "provider" | "session" | "settings" | "summary" | "tool" | "usage";
   retry?: Retry | null;
 }
 
 /** Another way to do what failed: the same command, with these fields added to its argument. */
 export interface Retry {
   title: string;
+  button: string;
   argument: Record<string, unknown>;
 }
 
@@ -470,13 +509,16 @@ export type RunEvent = TextDelta | ThinkingDelta | CallBegun | Retrying | ToolSt
 export interface Commands {
   "pi-lsp.compact": [Compact, Compacted];
   "pi-lsp.previewCompaction": [PreviewCompaction, Preview | null];
-  "pi-lsp.draftCompaction": [Compact, Drafted];
+  "pi-lsp.draftCompaction": [WriteDraft, Drafted];
+  "pi-lsp.openDraft": [Arguments, Drafted];
+  "pi-lsp.editDraft": [EditDraft, Said];
   "pi-lsp.acceptDraft": [Accept, Compacted];
   "pi-lsp.discardDraft": [Arguments, Said];
   "pi-lsp.undoCompaction": [Undo, Status];
   "pi-lsp.reattachCompaction": [Arguments, Compacted];
   "pi-lsp.recall": [Recall, Recalled];
   "pi-lsp.prompt": [Say, Answer];
+  "pi-lsp.takeUnsent": [TakeUnsent, Unsent];
   "pi-lsp.abort": [Arguments, Stopped];
   "pi-lsp.transcript": [TranscriptPage, Transcript];
   "pi-lsp.status": [Arguments, Status];

@@ -46,7 +46,7 @@ export class Server {
     } catch (error) {
       const retry = error instanceof ResponseError ? (error.data as ErrorData | undefined)?.retry : undefined;
       if (!retry) throw error;
-      await answered(() => ask("error", messageOf(error), retry.title));
+      await answered(() => ask("error", messageOf(error), retry.button));
       return this.run(command, { folder, ...argument, ...retry.argument });
     }
   }

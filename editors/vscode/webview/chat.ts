@@ -61,6 +61,7 @@ on("event", ({ event }) => {
 });
 on("approvals", (message) => fill(approvals, ...message.approvals.map(drawApproval)));
 on("compose", ({ text, selection }) => composer.add(text, selection));
+on("putBack", ({ text, selection }) => composer.putBack(text, selection));
 // The second click of a double click would land on the next question.
 approvals.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
 

@@ -52,6 +52,12 @@ export class Composer {
     this.input.focus();
   }
 
+  /** Prompts that were never sent go before what the user has typed since. */
+  putBack(text: string, selection: Selection | undefined): void {
+    this.write([text, this.input.value].filter(Boolean).join("\n\n"));
+    if (selection) this.attach(selection);
+  }
+
   private send(mode: Say["mode"]): void {
     if (!this.input.value.trim()) return;
     execute("piLsp.send", { text: this.input.value, mode, selection: this.selection });

@@ -60,11 +60,12 @@ function notice(text: string, title: string, command: Action["command"]): HTMLEl
   );
 }
 
-function showNotices({ awaitingTrust, canReattach, problems }: Status): void {
+function showNotices({ awaitingTrust, canReattach, draft, problems }: Status): void {
   fill(
     notices,
     awaitingTrust.length > 0 && notice(`Ignored until trusted: ${awaitingTrust.join(", ")}.`, "Trust…", "piLsp.trust"),
     canReattach && notice("A compaction was left on a side branch.", "Re-attach", "piLsp.reattach"),
+    draft === "edited" && notice("Your draft summary is waiting.", "Open", "piLsp.openDraft"),
     problems[0] && notice(problems[0], "Doctor", "piLsp.doctor"),
   );
 }

@@ -84,7 +84,7 @@ function Folder:wants(retry)
     end)
 end
 
---- A server that has just started knows neither the folder nor which session was open.
+--- A server that has just started does not know the folder, and another window may have opened another session.
 ---@private
 ---@param client vim.lsp.Client
 function Folder:join(client)
@@ -104,11 +104,15 @@ function Folder:reload()
     return self:call("status")
   end)
   self.failure = not ok and tostring(result) or nil
+  if ok and result.draft == "edited" and (self.status or {}).path ~= result.path then
+    task.tell("Your draft summary is waiting: :PiLsp draft")
+  end
   self.status = ok and result or self.status
   require("pi-lsp.ui.meter").update()
   for _, view in ipairs(vim.tbl_values(self.views)) do
     view:refresh()
   end
+  require("pi-lsp.chat.unsent").take_back(self)
 end
 
 return Folder

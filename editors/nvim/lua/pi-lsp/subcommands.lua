@@ -16,6 +16,7 @@ return {
   ["compact"] = { "actions.compaction", "compact" },
   ["delete"] = { "actions.sessions", "delete" },
   ["doctor"] = { "actions.setup", "doctor" },
+  ["draft"] = { "actions.compaction", "open_draft" },
   ["fork"] = { "actions.sessions", "fork" },
   ["goto"] = { "actions.entries", "continue_from" },
   ["label"] = { "actions.entries", "label" },

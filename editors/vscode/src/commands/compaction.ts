@@ -13,8 +13,8 @@ export function compactionCommands(parts: Parts): Handlers {
     const folder = server.folder?.uri.fsPath;
     const result = await server.run("pi-lsp.draftCompaction", { folder, instructions });
     mention(result);
-    if (result.summary === undefined) return;
-    await draft.open(result.summary, folder);
+    if (!result.draftId) return;
+    await draft.open(result.draftId, folder);
     pages.close();
   }
 
@@ -40,6 +40,10 @@ export function compactionCommands(parts: Parts): Handlers {
     "piLsp.preview": preview,
     "piLsp.draft": () => writeDraft(),
     "piLsp.draftWithInstructions": async () => writeDraft(await askForInstructions()),
+    "piLsp.openDraft": async () => {
+      const { draftId = "" } = await server.run("pi-lsp.openDraft", {});
+      await draft.open(draftId, server.folder?.uri.fsPath);
+    },
     "piLsp.acceptDraft": async () => announce(parts, await draft.accept()),
     "piLsp.discardDraft": () => draft.discard(),
     "piLsp.undo": async () => mention(await server.run("pi-lsp.undoCompaction", {})),

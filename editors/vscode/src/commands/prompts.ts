@@ -1,23 +1,20 @@
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { mention } from "../notices";
 import type { Say, Selection } from "../protocol";
+import { Unsent } from "../unsent";
 import type { Handlers, Parts } from "./parts";
 import { announce } from "./summaries";
 
 export function promptCommands(parts: Parts): Handlers {
   const { server, chat } = parts;
 
+  const unsent = new Unsent(server, chat);
+
   async function send(prompt: Say) {
-    let stored = false;
-    try {
-      const result = await server.run("pi-lsp.prompt", prompt);
-      stored = result.stored;
-      if (result.compaction) announce(parts, result.compaction);
-      // Once the prompt is stored, its errors are in the transcript.
-      if (!stored && result.errorMessage) throw new Error(result.errorMessage);
-    } finally {
-      if (!stored) await chat.compose({ text: prompt.text, selection: prompt.selection ?? undefined });
-    }
+    const typed = { id: randomUUID(), text: prompt.text, selection: prompt.selection };
+    const result = await unsent.watch(typed, () => server.run("pi-lsp.prompt", { ...prompt, ...typed }));
+    if (result.compaction) announce(parts, result.compaction);
   }
 
   async function promptWithSelection() {

@@ -30,20 +30,33 @@ local function summary_argument(given)
   return { instructions = given.text, summarizer = given.bang and "builtin" or nil }
 end
 
+local function edit(folder, drafted)
+  require("pi-lsp.ui.draft").edit(folder, drafted.summary, {
+    keep = function(edited)
+      folder:call("editDraft", { summary = edited, draftId = drafted.draftId })
+    end,
+    accept = function(edited)
+      report(folder, folder:call("acceptDraft", { summary = edited, draftId = drafted.draftId }), true)
+    end,
+    discard = function()
+      task.tell(folder:call("discardDraft").message)
+    end,
+  })
+end
+
 ---@async
 local function draft(folder, given)
   local drafted = folder:call("draftCompaction", summary_argument(given))
   if drafted.cancelled then
     return task.tell(drafted.message)
   end
-  require("pi-lsp.ui.draft").edit(folder, drafted.summary, {
-    accept = function(edited)
-      report(folder, folder:call("acceptDraft", { summary = edited }), true)
-    end,
-    discard = function()
-      task.tell(folder:call("discardDraft").message)
-    end,
-  })
+  edit(folder, drafted)
+end
+
+---@async
+---@param folder pi_lsp.Folder
+function M.open_draft(folder)
+  edit(folder, folder:call("openDraft"))
 end
 
 ---@async

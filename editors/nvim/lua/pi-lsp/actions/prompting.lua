@@ -27,15 +27,13 @@ end
 ---@param options { follow_up?: boolean, selection?: table }
 function M.send(folder, text, options)
   local mode = options.follow_up and "followUp" or "steer"
-  local ok, result = task.try(function()
-    return folder:call("prompt", { text = text, mode = mode, selection = options.selection })
+  local id, unsent = ("%x-%x"):format(vim.fn.getpid(), vim.uv.hrtime()), require("pi-lsp.chat.unsent")
+  local ok, result = unsent.watch(folder, { id = id, text = text, selection = options.selection }, function()
+    return folder:call("prompt", { id = id, text = text, mode = mode, selection = options.selection })
   end)
   -- Approvals belong to a run. Neovim does not tell a handler its request's id, so `$/cancelRequest` is no use.
   require("pi-lsp.ui.question").withdraw(folder)
   local chat = require("pi-lsp.chat").of(folder)
-  if not ok or not result.stored then
-    chat.input:put_back(text)
-  end
   if not ok then
     error(result, 0)
   elseif result.errorMessage and not require("pi-lsp.ui.windows").showing(chat.transcript.buf) then

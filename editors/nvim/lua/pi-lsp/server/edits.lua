@@ -9,11 +9,23 @@ local function in_buffer(buf, command)
   end)
 end
 
+local function file_time(buf)
+  return (vim.uv.fs_stat(vim.api.nvim_buf_get_name(buf)) or {}).mtime
+end
+
+--- Reload a buffer that has nothing unsaved, if its file has changed.
+local function catch_up(buf)
+  if not vim.bo[buf].modified then
+    vim.cmd("silent! checktime " .. buf)
+  end
+end
+
 --- Neovim's own handler reports a stale edit as applied, and adds an empty line to text appended to a file.
 ---@param change lsp.TextDocumentEdit It replaces whole lines.
 ---@return boolean applied
 function M.apply(change)
   local buf = vim.uri_to_bufnr(change.textDocument.uri)
+  catch_up(buf)
   if
     mirror.version_of(buf) ~= change.textDocument.version
     or not vim.bo[buf].modifiable
@@ -28,6 +40,10 @@ function M.apply(change)
   local ending = vim.bo[buf].fileformat == "dos" and "\r?\n" or "\n"
   local lines = text == "" and {} or vim.split(text:gsub(ending .. "$", ""), ending)
   local stop = range["end"].line + math.min(range["end"].character, 1)
+  if not vim.bo[buf].modified and vim.o.autoread and file_time(buf) then
+    -- It has just caught up, so a newer time is a file that was only touched.
+    vim.b[buf].pi_lsp_file_time = file_time(buf)
+  end
   -- One `u` takes back this edit and nothing that the user typed. See `:help undo-close-block`.
   local close_undo_block = "let &g:undolevels = &g:undolevels"
   in_buffer(buf, close_undo_block)
@@ -40,19 +56,18 @@ end
 ---@param uri string
 ---@return boolean saved
 function M.save(uri)
-  -- The server has compared the buffer with the file, so Neovim need not ask about a newer timestamp.
-  local saved = pcall(in_buffer, vim.uri_to_bufnr(uri), "silent write! ++p")
+  local buf = vim.uri_to_bufnr(uri)
+  local loaded = vim.b[buf].pi_lsp_file_time
+  -- Checked here, because `:write` would stop to ask about a newer file.
+  local is_newest = not loaded or vim.deep_equal(loaded, file_time(buf))
+  local saved = is_newest and pcall(in_buffer, buf, "silent write! ++p")
   mirror.flush()
   return saved
 end
 
 --- Take in what the agent's commands did to open files.
 function M.reload_rewritten()
-  for _, buf in ipairs(mirror.buffers()) do
-    if not vim.bo[buf].modified then
-      vim.cmd("silent! checktime " .. buf)
-    end
-  end
+  vim.iter(mirror.buffers()):each(catch_up)
 end
 
 return M

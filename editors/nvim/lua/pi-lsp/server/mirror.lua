@@ -96,10 +96,28 @@ function M.start(new_client)
       -- Writing is how an unnamed buffer gets its name.
       elseif event.event ~= "BufWritePost" or not mirrored[event.buf] then
         open(event.buf)
+      elseif client and event.match == vim.api.nvim_buf_get_name(event.buf) then
+        M.flush()
+        client:notify("textDocument/didSave", { textDocument = { uri = mirrored[event.buf].uri } })
       end
     end,
   })
-  vim.iter(vim.api.nvim_list_bufs()):each(open)
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    -- The server takes a buffer that differs from its file for unsaved text, so one that is only old stays out.
+    local time = (vim.uv.fs_stat(vim.api.nvim_buf_get_name(buf)) or {}).mtime
+    if vim.bo[buf].modified or vim.deep_equal(time, vim.b[buf].pi_lsp_file_time or time) then
+      open(buf)
+    else
+      vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
+        group = group,
+        buffer = buf,
+        once = true,
+        callback = function()
+          open(buf)
+        end,
+      })
+    end
+  end
 end
 
 function M.stop()

@@ -1,4 +1,5 @@
 --- A summary to edit. Writing the buffer accepts it, and closing it unwritten discards it.
+--- The server is told of every edit, so the draft outlives Neovim.
 local buffers = require("pi-lsp.ui.buffers")
 local task = require("pi-lsp.task")
 local windows = require("pi-lsp.ui.windows")
@@ -15,7 +16,7 @@ end
 
 ---@param folder pi_lsp.Folder
 ---@param text string
----@param outcomes { accept: async fun(text: string), discard: async fun() }
+---@param outcomes { accept: async fun(text: string), discard: async fun(), keep: async fun(text: string) }
 function M.edit(folder, text, outcomes)
   local replaced, buf = drafts[folder], buffers.create(folder, "draft", "markdown")
   drafts[folder] = buf
@@ -35,6 +36,14 @@ function M.edit(folder, text, outcomes)
   local hints = windows.hints({ { ":w", "accept" }, { ":q!", "discard" } })
   windows.set_bar(buf, { { "Draft summary", "PiLspTitle" } }, hints)
 
+  vim.api.nvim_buf_attach(buf, false, {
+    on_lines = vim.schedule_wrap(task.coalesced(function()
+      if drafts[folder] == buf then
+        outcomes.keep(buffers.text_of(buf))
+      end
+    end)),
+  })
+
   local function accept(edited)
     remove(buf)
     local ok, failure = task.try(function()
@@ -50,7 +59,7 @@ function M.edit(folder, text, outcomes)
     callback = function(event)
       if event.event == "BufWriteCmd" and event.match ~= vim.api.nvim_buf_get_name(buf) then
         task.tell("A draft is not a file. Use :w alone to accept it.", vim.log.levels.WARN)
-      elseif drafts[folder] == buf then
+      elseif drafts[folder] == buf and vim.v.exiting == vim.NIL then
         drafts[folder] = nil
         local edited = event.event == "BufWriteCmd" and buffers.text_of(buf)
         vim.bo[buf].modified = false

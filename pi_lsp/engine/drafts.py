@@ -1,0 +1,56 @@
+"""A compaction that waits for the user, in a form that outlives the process."""
+
+import secrets
+from dataclasses import replace
+
+import msgspec
+
+from pi_lsp.engine.compact import Proposal, Summary
+from pi_lsp.engine.given import Given
+from pi_lsp.engine.headroom import cut_as_planned
+from pi_lsp.engine.plan import Plan
+from pi_lsp.engine.span import pins_block
+from pi_lsp.errors import SessionError, UsageError
+from pi_lsp.session.notes import pins_of
+
+
+class Draft(msgspec.Struct):
+    """A summary with the ids that say what it covers."""
+
+    id: str
+    summary: Summary
+    # The summary's text as the user has it now.
+    text: str
+    leaf_id: str
+    first_kept_id: str | None
+    pinned_ids: list[str]
+
+    @classmethod
+    def of(cls, proposal: Proposal) -> "Draft":
+        plan, summary = proposal.cut.plan, proposal.summary
+        ids = plan.view.log.ids
+        pinned = [ids[position] for position in pins_of(plan.view.log)]
+        return cls(secrets.token_hex(4), summary, summary.text, ids[plan.view.branch.leaf], plan.first_kept_id, pinned)
+
+    @property
+    def is_edited(self) -> bool:
+        return self.text.split() != self.summary.text.split()
+
+    def proposal(self, given: Given) -> Proposal:
+        """The draft as a compaction of the present view. It takes the place of any made since."""
+        view, text = given.view, self.text.replace("\r\n", "\n").strip()
+        if not text:
+            raise UsageError("The summary is empty. Write one, or discard the draft.")
+        leaf = view.branch.find(self.leaf_id)
+        if leaf is None:
+            raise SessionError("The draft is of another branch. Go back there to accept it. Your text is kept.")
+        kept = view.branch.find(self.first_kept_id)
+        cut = next(iter(view.branch.positions(start=leaf + 1)), leaf + 1) if kept is None else kept
+        if any(edit.position > leaf and edit.target < cut for edit in view.archive.withheld.values()):
+            raise SessionError("Text that the draft covers has left the context since. Draft again. Your text is kept.")
+        written = set(map(str.strip, self.summary.text.split("\n")))
+        notes = "\n".join(line for line in text.split("\n") if line.strip() not in written)
+        late = [one for one in pins_of(view.log) if view.log.ids[one] not in self.pinned_ids]
+        pins = pins_block(given, [one for one in late if one < cut or one not in view.branch])
+        summary = replace(self.summary, text=f"{text}\n\n{pins}".strip(), user_notes=notes)
+        return Proposal(given, cut_as_planned(Plan(view, cut, [], []), given), summary)
