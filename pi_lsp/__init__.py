@@ -1,3 +1,3 @@
 """A language server that hosts a coding agent's session and compacts its context."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -52,6 +52,16 @@ class ModelChoice:
         if chosen := state.load(self._session_note, _Chosen):
             state.save(fork._session_note, chosen)
 
+    async def likely_reader(self, branch: Branch, in_force: Model | None) -> Model | None:
+        """The session's own model, if a smaller one only stands in for it here. Elsewhere, it will read the session."""
+        named = model_of(branch)
+        own = await self._models.get(*named) if named else None
+        return (
+            own
+            if own and in_force and own.ref != in_force.ref and own.context_window > in_force.context_window
+            else None
+        )
+
     async def in_force(self, branch: Branch, settings: Settings, *, probe: bool) -> Model | None:
         """What the user chose; else the session's model if it can be reached; else the default if that is safe."""
         models, named = self._models, model_of(branch)

@@ -36,7 +36,8 @@ class Compactions:
 
     async def propose(self, instructions: str | None, summarizer: str | None) -> Proposal | None:
         """A manual compaction that is not stored yet, or None if a hook cancels it."""
-        return await self._compactor.propose(await self._reader.snapshot_for_work(), "manual", instructions, summarizer)
+        now = await self._reader.for_its_reader(await self._reader.snapshot_for_work())
+        return await self._compactor.propose(now, "manual", instructions, summarizer)
 
     async def manual(self, instructions: str | None, summarizer: str | None) -> StoredCompaction | None:
         """Compact as the user asked. A stranded compaction serves if it is enough and nothing special was asked."""

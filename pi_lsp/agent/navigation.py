@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.writer import Writer
 from pi_lsp.compaction.compactor import Compactor
-from pi_lsp.engine.user_words import own_words
+from pi_lsp.engine.user_message import own_words
 from pi_lsp.errors import SessionError
 from pi_lsp.hooks.events import Cancel, TreePreparation
 from pi_lsp.session.branch import Branch
@@ -54,7 +54,7 @@ class Navigator:
         if isinstance(summary, Cancel):
             return Move(old_leaf_id, cancelled=True)
         if wants_summary and summary is None and branch.last(CONVERSATION, ancestor + 1) is not None:
-            now = await self._reader.snapshot_for_work()
+            now = await self._reader.for_its_reader(await self._reader.snapshot_for_work())
             _require_no_news(now.view.branch, branch)
             summary = await compactor.summarize_branch(now, ancestor, instructions, summarizer)
         try:

@@ -55,6 +55,11 @@ class Reader:
         self._session.require_anchor()
         return now
 
+    async def for_its_reader(self, now: Snapshot) -> Snapshot:
+        """The snapshot with the budgets of the model that will read a summary which the user has asked for."""
+        reader = await self._choice.likely_reader(now.view.branch, now.model)
+        return now.sized_for(reader) if reader else now
+
     def system_prompt(self) -> str:
         return system_prompt(self._store)
 

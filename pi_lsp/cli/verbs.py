@@ -67,11 +67,13 @@ async def recall(options: Namespace) -> None:
     query = well_formed(" ".join(options.query))
     async with opened(options.session, "Searching") as project:
         is_id = query in (await project.agent()).session.log.by_id
-        asked = compacting.Recall(None if is_id else query, query if is_id else None, options.offset, options.limit)
+        asked = compacting.RecallQuery(
+            None if is_id else query, query if is_id else None, options.offset, options.limit
+        )
         result = await compacting.recall(project, asked)
     if not _printed_json(options, result):
         for hit in result.hits:
-            say(f"{hit.entry_id} {hit.role}", "bold")
+            say(f"{hit.entry_id} {hit.heading}", "bold")
             say(hit.text + "\n")
         say(result.message, "dim")
 

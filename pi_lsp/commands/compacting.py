@@ -1,7 +1,6 @@
 """Commands that compact, and that reach what was compacted."""
 
 import asyncio
-from itertools import islice
 
 from pi_lsp.agent.agent import Agent
 from pi_lsp.agent.project import Project
@@ -46,7 +45,7 @@ class Undo(Arguments):
     entry_id: Text | None = None
 
 
-class Recall(Arguments):
+class RecallQuery(Arguments):
     query: str | None = None
     entry_id: Text | None = None
     offset: Offset = 0
@@ -88,7 +87,7 @@ async def compact(project: Project, args: Compact) -> Compacted:
 @command("previewCompaction")
 async def preview_compaction(project: Project, args: PreviewCompaction) -> Preview | None:
     agent = await project.agent()
-    now = await agent.reader.snapshot()
+    now = await agent.reader.for_its_reader(await agent.reader.snapshot())
     cut = await asyncio.to_thread(choose_cut, now, automatic=False)
     if cut is None:
         return None
@@ -154,17 +153,19 @@ async def reattach_compaction(project: Project, args: Arguments) -> Compacted:
 
 
 @command("recall")
-async def recall(project: Project, args: Recall) -> Recalled:
+async def recall(project: Project, args: RecallQuery) -> Recalled:
     if (args.query is None) == (args.entry_id is None):
         raise UsageError("pi-lsp.recall takes either {query} or {entryId}.")
-    view, limit = await (await project.agent()).reader.view(), min(args.limit, _MOST_HITS)
+    agent = await project.agent()
+    view, limit = await agent.reader.view(), min(args.limit, _MOST_HITS)
+    finder = recalling.Recall(view, agent.toolbox.traits_of)
 
     def find() -> list[recalling.Hit]:
-        if args.entry_id:
-            return [recalling.fetch(view, args.entry_id, args.offset)]
-        return list(islice(recalling.search(view, args.query or ""), limit))
+        return (
+            [finder.fetch(args.entry_id, args.offset)[0]] if args.entry_id else finder.search(args.query or "", limit)
+        )
 
     hits = await asyncio.to_thread(find)
     nothing = "No match in what was summarised away." if view.compaction else "No match: nothing is compacted yet."
-    more = " They are the newest, and there may be more." if args.query and len(hits) == limit else ""
+    more = " They are the best, and there may be more." if args.query and len(hits) == limit else ""
     return Recalled(hits=hits, message=f"Found {counted(len(hits), 'entry')}.{more}" if hits else nothing)

@@ -7,9 +7,9 @@ from pi_lsp.compaction.ledger import Ledger
 from pi_lsp.compaction.session_hooks import SessionHooks
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.compaction.summarizers import Summarizers
-from pi_lsp.engine.compact import Proposal, Summary, require_cut
+from pi_lsp.engine.compact import Proposal, Summary, require_cut, require_gain
 from pi_lsp.engine.span import Span
-from pi_lsp.errors import PiLspError
+from pi_lsp.errors import NothingToCompact, PiLspError
 from pi_lsp.events import CompactionReason
 from pi_lsp.hooks.events import Cancel
 
@@ -40,6 +40,8 @@ class Compactor:
             if proposal is None:
                 notes = await self.summarizers.write(now, span, instructions, summarizer, automatic=automatic)
                 proposal = Proposal(now, cut, await asyncio.to_thread(notes.as_summary, now, cut.kept_tokens))
+                if not automatic:
+                    await self._require_gain(proposal)
         except (PiLspError, asyncio.CancelledError) as error:
             await self.hooks.compaction_failed(reason, error)
             raise
@@ -64,6 +66,13 @@ class Compactor:
         # A hook that wrote or refused the last summary will probably do so again.
         if not self._hook_took_over:
             await self.background.consider(now)
+
+    async def _require_gain(self, proposal: Proposal) -> None:
+        try:
+            await asyncio.to_thread(require_gain, proposal)
+        except NothingToCompact:
+            self.write_off(proposal.summary)
+            raise
 
     def write_off(self, summary: Summary) -> None:
         """Record the cost of a summary that will not be stored."""

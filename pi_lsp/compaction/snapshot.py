@@ -1,6 +1,6 @@
 """A session with its settings and model, at one moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.tool_traits import TraitsOf
@@ -21,6 +21,10 @@ class Snapshot(Given):
 
     settings: Settings
     model: Model | None
+
+    def sized_for(self, reader: Model) -> "Snapshot":
+        """The same with the budgets of another model."""
+        return replace(self, budgets=self.settings.budgets(reader.ref, reader.context_window).fitted())
 
     @property
     def thinking_level(self) -> str:

@@ -72,9 +72,7 @@ class Summarizers:
             return await asyncio.to_thread(write_notes, now, span, Summarizer(), instructions)
         line = _Line(self.models, model, Policy.of(now.settings), progress)
         reserve = now.settings.branch_summary.reserve_tokens if span.abandoned else 0
-        summarizer = ModelSummarizer(
-            model.ref, line.ask, model.context_window, model.max_tokens, reserve, serial=model.serial
-        )
+        summarizer = ModelSummarizer(model.ref, line.ask, model.context_window, model.max_tokens, reserve)
         try:
             return await asyncio.to_thread(write_notes, now, span, summarizer, instructions)
         except BaseException:

@@ -5,11 +5,11 @@ from typing import Literal
 from pi_lsp.display.wording import printable, short_count
 from pi_lsp.engine.excerpts import one_line, without_folder
 from pi_lsp.engine.tool_traits import TraitsOf
-from pi_lsp.engine.user_words import own_words
+from pi_lsp.engine.user_message import own_words
 from pi_lsp.session.kinds import EntryKind, only
 from pi_lsp.session.log import Log
-from pi_lsp.session.messages import Block, Message, as_number, as_text, blocks_of, is_unfinished, text_of
-from pi_lsp.view.exchanges import Action
+from pi_lsp.session.messages import Message, as_number, as_text, blocks_of, is_unfinished, text_of
+from pi_lsp.view.exchanges import Action, action_at
 
 _CAPTION_CHARS = 120
 KindName = Literal["user", "assistant", "tool", "bash", "custom", "compaction", "branchSummary", "note"]
@@ -23,7 +23,6 @@ _KIND_NAMES: dict[EntryKind, KindName] = {
     EntryKind.BRANCH_SUMMARY: "branchSummary",
     EntryKind.COMPACTION: "compaction",
 }
-_CALL_SEARCH_STEPS = 200
 
 
 def kind_name(log: Log, position: int) -> KindName:
@@ -38,29 +37,20 @@ def caption(log: Log, position: int, message: Message, traits_of: TraitsOf) -> s
     return printable(one_line(_caption(log, position, message, traits_of), _CAPTION_CHARS))
 
 
-def call_of(log: Log, position: int, result: Message) -> Block | None:
-    """The call that the result at this position answers."""
-    for _ in range(_CALL_SEARCH_STEPS):
-        position = log.parent(position)
-        if position < 0:
-            break
-        if log.kinds[position] == EntryKind.ASSISTANT:
-            calls = blocks_of(log.message(position), "toolCall")
-            return next((call for call in calls if call["id"] == result["toolCallId"]), None)
-    return None
-
-
 def _caption(log: Log, position: int, message: Message, traits_of: TraitsOf) -> str:
     match message["role"]:
         case "user" | "custom":
             return own_words(message) or ("(image)" if blocks_of(message, "image") else "(empty)")
         case "assistant":
-            calls = "; ".join(_call_caption(log, call, traits_of) for call in blocks_of(message, "toolCall")[:4])
+            calls = "; ".join(
+                _title(log, Action(call["name"], call["arguments"]), traits_of)
+                for call in blocks_of(message, "toolCall")[:4]
+            )
             said = text_of(message)[:1000].replace("**", "").strip().lstrip("# ")
             return said or calls or message.get("errorMessage") or "(no reply)"
         case "toolResult":
-            call = call_of(log, position, message)
-            return _call_caption(log, call, traits_of) if call else as_text(message["toolName"])
+            action = action_at(log, position, message)
+            return action.tool if action.call_position is None else _title(log, action, traits_of)
         case "bashExecution":
             return f"{'!!' if message.get('excludeFromContext') else '!'}{message['command']}"
         case "branchSummary":
@@ -77,6 +67,5 @@ def _caption(log: Log, position: int, message: Message, traits_of: TraitsOf) -> 
     return " ".join([title, *filter(None, (as_text(entry.get(field)) for field in fields))])
 
 
-def _call_caption(log: Log, call: Block, traits_of: TraitsOf) -> str:
-    title, cwd = traits_of(call["name"]).title(Action(call["name"], call["arguments"])), log.index.header.cwd
-    return without_folder(title.replace(f"cd {cwd} && ", ""), cwd)
+def _title(log: Log, action: Action, traits_of: TraitsOf) -> str:
+    return without_folder(traits_of(action.tool).title(action), log.index.header.cwd)

@@ -91,7 +91,11 @@ def transcript_page(transcript: Transcript) -> str:
 
 
 def hits_page(hits: list[Hit]) -> str:
-    return printable("\n".join(f"## {markdown_text(hit.entry_id)} {hit.role}\n\n{fenced(hit.text)}\n" for hit in hits))
+    return printable(
+        "\n".join(
+            f"## {markdown_text(hit.entry_id)} {markdown_text(hit.heading)}\n\n{fenced(hit.text)}\n" for hit in hits
+        )
+    )
 
 
 def _line(text: str, note: str, key: str) -> str:

@@ -3,18 +3,19 @@
 import json
 from itertools import islice
 
-from pi_lsp.display.captions import KindName, call_of, caption, has_failed, kind_name
+from pi_lsp.display.captions import KindName, caption, has_failed, kind_name
 from pi_lsp.display.layout import SHOWN
 from pi_lsp.display.shape import Shape
 from pi_lsp.display.wording import fenced, markdown_text, printable
 from pi_lsp.engine.excerpts import both_ends
 from pi_lsp.engine.tool_traits import TraitsOf
-from pi_lsp.engine.user_words import own_words
+from pi_lsp.engine.user_message import own_words
 from pi_lsp.session.branch import Branch
 from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.log import Log
 from pi_lsp.session.messages import Message, as_dict, as_text, blocks_of, is_unfinished, text_of
 from pi_lsp.view.edits import edited
+from pi_lsp.view.exchanges import action_at
 
 _ITEM_ENDS = 20_000
 _OUTPUT_ENDS = 3000
@@ -77,7 +78,7 @@ def entry_page(log: Log, position: int, traits_of: TraitsOf) -> EntryPage:
     parts = [f"# {markdown_text(title)}", f"Entry {markdown_text(log.ids[position])}"]
     calls = blocks_of(message, "toolCall")
     if kind == "tool":
-        parts += [_json(call["arguments"]) for call in filter(None, [call_of(log, position, message)])]
+        parts.append(_json(action_at(log, position, message).arguments))
         parts += [fenced(text), *(fenced(diff, "diff") for diff in filter(None, [_diff(message)]))]
     elif kind == "note":
         parts.append(_json(log.entry(position)))

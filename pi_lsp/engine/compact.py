@@ -3,14 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from pi_lsp.engine.appendix import appendix_of
+from pi_lsp.engine.brief import Brief
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.headroom import Cut, choose_cut
-from pi_lsp.engine.span import PROSE_SHARE, Span
+from pi_lsp.engine.sections import fit
+from pi_lsp.engine.span import Span
 from pi_lsp.engine.summarizer import Summarizer
 from pi_lsp.errors import NothingToCompact, SessionError
 from pi_lsp.session.lines import Entry
-from pi_lsp.session.messages import Usage, sum_usage
+from pi_lsp.session.messages import Usage, sum_usage, text_of
 from pi_lsp.session.secrets import masked, without_passwords
+from pi_lsp.tokens.counters import estimate
 from pi_lsp.view.view import View
 
 
@@ -34,7 +38,33 @@ def require_cut(given: Given, *, automatic: bool) -> Cut:
 
 
 def write_notes(given: Given, span: Span, summarizer: Summarizer, instructions: str | None) -> "Notes":
-    return Notes(span, summarizer.write(span, instructions, int(given.allowance.summary * PROSE_SHARE)), summarizer)
+    """Have the summariser fill the room that the engine's own blocks leave."""
+    appendix, allowance = appendix_of(span, given, given.allowance.pins), given.allowance
+    attached = given.meter.fragment(appendix.text)
+    tokens = max(allowance.summary + allowance.pins - attached, allowance.summary // 6)
+    # Notes as long as what they replace would gain nothing.
+    tokens = min(tokens, _estimated_tokens(span) // 2 + estimate(span.previous))
+    brief = Brief(span, appendix.task, instructions, tokens, attached, appendix.words_dropped_before)
+    return Notes(span, summarizer.write(brief), summarizer)
+
+
+def require_gain(proposal: "Proposal") -> None:
+    """Raise NothingToCompact if the proposal would not shrink the view."""
+    meter, plan = proposal.given.meter, proposal.cut.plan
+    summary = meter.text(proposal.summary.text)
+    replaced = meter.text(plan.view.summary or "")
+    for position in reversed(plan.history + plan.prefix):
+        if replaced > summary:
+            break
+        replaced += meter.sum([position])
+    if replaced <= summary and not proposal.cut.trims:
+        raise NothingToCompact(f"Nothing to gain: the summary would take {summary:,} tokens, in place of {replaced:,}.")
+
+
+def _estimated_tokens(span: Span) -> int:
+    texts = (text for step in span.exchanges for text in (text_of(step.message), *(one.output for one in step.actions)))
+    calls = sum(len(step.actions) for step in span.exchanges)
+    return sum(map(len, texts)) // 3 + 30 * calls
 
 
 @dataclass
@@ -48,13 +78,14 @@ class Summary:
     from_hook: bool = False
     # The lines that the user wrote into it.
     user_notes: str = ""
+    working_set_ids: list[str] = field(default_factory=list)
 
     def fields(self) -> Entry:
         """The fields that compactions and branch summaries share."""
         fields = {"summary": self.text, "usage": sum_usage(*self.spent), "summarizer": self.summarizer}
+        marks = {"fromHook": self.from_hook, "userNotes": self.user_notes, "workingSet": self.working_set_ids}
         details = {} if self.details is None else {"details": self.details}
-        notes = {"userNotes": self.user_notes} if self.user_notes else {}
-        return fields | details | notes | ({"fromHook": True} if self.from_hook else {})
+        return fields | details | {name: value for name, value in marks.items() if value}
 
 
 @dataclass
@@ -66,8 +97,15 @@ class Notes:
     summarizer: Summarizer
 
     def as_summary(self, given: Given, kept_tokens: int) -> Summary:
-        text = without_passwords(masked(self.span.summary(self.text, given, kept_tokens), given.keys()))
-        return Summary(text, self.summarizer.name, self.span.files.details, self.summarizer.spent)
+        """The notes and then the engine's own blocks, within what the kept tail leaves."""
+        allowance, count = given.allowance, given.meter.text
+        planned = allowance.summary + allowance.pins
+        available = min(max(allowance.total - kept_tokens, planned), planned + allowance.summary)
+        appendix = appendix_of(self.span, given, available - allowance.summary)
+        notes = fit(self.text, available - count(appendix.text), count)
+        text = without_passwords(masked(f"{notes}\n\n{appendix.text}".strip(), given.keys()))
+        name, spent = self.summarizer.name, self.summarizer.spent
+        return Summary(text, name, self.span.files.details, spent, working_set_ids=appendix.working_set_ids)
 
 
 @dataclass

@@ -1,122 +1,136 @@
-"""What a model reads to write a summary: all that was said, and the gist of what was done."""
+"""What a model reads to write a summary: all that was said, and as much of what was done as the room allows."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
 
-from pi_lsp.engine.excerpts import ERROR_SIGN, both_ends, one_line, without_colours, without_folder
+from pi_lsp.engine.excerpts import both_ends, one_line, prose_within, shares, without_folder
+from pi_lsp.engine.foreign_tools import todo_list
+from pi_lsp.engine.said import answer_text
 from pi_lsp.engine.sections import prose_of
-from pi_lsp.engine.tool_traits import TraitsOf
-from pi_lsp.session.messages import Message, blocks_of, text_of
-from pi_lsp.view.exchanges import Action, Exchange, exchanges
+from pi_lsp.engine.task import has_list
+from pi_lsp.engine.tool_traits import Material, TraitsOf
+from pi_lsp.engine.user_message import UserMessage
+from pi_lsp.engine.working_set import file_name, is_document, program_of
+from pi_lsp.session.messages import Message, blocks_of, compact_json, text_of
+from pi_lsp.view.exchanges import Action, Exchange
 
-_SPEAKERS = {"user": "User", "assistant": "Assistant", "custom": "Note", "branchSummary": "Abandoned path"}
+# The digest's size, as a share of a transcript that holds every call and the first 2,000 characters of each result.
+_SHARE_OF_TRANSCRIPT = 0.56
+_TRANSCRIPT_RESULT_CHARS = 2000
+# A span this small is shown whole.
+_FEWEST_CHARS = 20_000
 _SPEECH_ENDS = 30_000
-_COMMAND_ENDS = (160, 80)
-_OUTPUT_ENDS = (200, 360)
-_ERROR_ENDS = (400, 1000)
-_BURIED_ERRORS = 3
-_SCANNED_CHARS = 200_000
-_NAMES_PER_CHANGE = 200
-_NAMES_PER_READ = 60
-_NAMES_PER_OUTPUT = 20
+# However crowded the digest, a command keeps its last lines.
+_FEWEST_OUTPUT_CHARS = 160
 
-_WORD = re.compile(r"[A-Za-z_$][\w$-]*(?:\.[a-z]{1,5}\b(?![\w(]))?", re.ASCII)
-# A file name, camelCase or snake_case: a word that prose would not hold.
-_CODE_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z]|\w\.[a-z]+$")
-# After a keyword, or as a method: an indented name whose brackets are followed by a body or a type.
-_DECLARED = re.compile(
-    r"\b(?:class|def|fn|func|function|interface|struct|enum|trait|type|module|export const|async|get) +([\w$]+)"
-    r"|^[ \t]+(?:\w+ ){0,3}(?!(?:if|for|while|switch|catch)\b)([\w$]+)\([^()\n]{0,200}\)(?: ?\{|: )",
-    re.ASCII | re.MULTILINE,
+_SPEAKERS = {"assistant": "Assistant", "custom": "Extension, not the user", "branchSummary": "Abandoned path"}
+# A line of someone's text that could pass for a label of ours, or end one of our tags.
+_FORGERY = re.compile(
+    r"\n(?=[ \t]*(?:\[(?:user|assistant|tool|extension|abandoned|attached|system)|</?(?:conversation|earlier-)))",
+    re.IGNORECASE,
 )
-_REPORTED_ERROR = re.compile(r"\b(?:error|ERROR)\b[^:]{0,12}: |\bFAILED\b|\wError: ")
-_MEMBER = re.compile(r"^(?:this|self)\.")
 
 
-class Digest:
-    """Remembers what it has shown, so that nothing appears twice in one request."""
+def digest_of(steps: list[Exchange], traits_of: TraitsOf, cwd: str) -> list[str]:
+    """One text for each thing said or done. Only a label of ours starts a line with a speaker's name."""
+    materials = _Weigher(steps, traits_of).materials()
+    room = max(int(_transcript_chars(steps) * _SHARE_OF_TRANSCRIPT), _FEWEST_CHARS)
+    room -= sum(len(material.head) + 30 for material in materials)
+    allowed = shares([len(one.body) for one in materials], [one.weight for one in materials], room)
+    items = []
+    for material, chars in zip(materials, allowed, strict=True):
+        body = material.shorten(material.body, max(chars, _FEWEST_OUTPUT_CHARS)) if material.weight else ""
+        items.append(without_folder(_FORGERY.sub("\n> ", f"{material.head}\n{body}".rstrip()), cwd))
+    return items
 
-    def __init__(self, cwd: str, traits_of: TraitsOf, already_known: str = "") -> None:
+
+class _Weigher:
+    """Gives each step its weight, going backwards so that it knows what a later step has superseded."""
+
+    def __init__(self, steps: list[Exchange], traits_of: TraitsOf) -> None:
+        self._steps = steps
         self._traits_of = traits_of
-        self._cwd = cwd.rstrip("/\\")
-        self._names: set[str] = set()
-        self._texts: set[int] = set()
-        self._scanned: set[int] = set()
-        self._note(already_known)
+        asked = (UserMessage(step.message).text[:4000] for step in steps if step.message["role"] == "user")
+        self._users_words = " ".join(asked).lower()
+        self._later: set[object] = set()
 
-    def of(self, messages: Iterable[tuple[int, Message]]) -> list[str]:
-        return [item for exchange in exchanges(messages) for item in self._items(exchange)]
+    def materials(self) -> list[Material]:
+        found: list[Material] = []
+        for age, step in enumerate(reversed(self._steps)):
+            by_user = step.message["role"] == "bashExecution"
+            materials = [self._of_action(action, by_user=by_user) for action in reversed(step.actions)]
+            materials += reversed(self._of_message(step.message))
+            for material in materials:
+                # The newest steps are the ones that the agent goes on from.
+                material.weight *= 2 - age / len(self._steps) + (1 if age < 12 else 0)
+            found += materials
+        return found[::-1]
 
-    def _items(self, exchange: Exchange) -> Iterator[str]:
-        message = exchange.message
-        if speaker := _SPEAKERS.get(message["role"]):
-            text = text_of(message).strip()
+    def _of_message(self, message: Message) -> list[Material]:
+        if message["role"] == "user":
+            return self._of_user(UserMessage(message))
+        found = []
+        thinking = "\n".join(block["thinking"] for block in blocks_of(message, "thinking")).strip()
+        if thinking:
+            found.append(Material("[Assistant thinking]:", thinking, 5 if has_list(thinking) else 1.5, _both_ends))
+        speaker, text = _SPEAKERS.get(message["role"]), text_of(message).strip()
+        if message["role"] == "custom":
+            found.append(Material(f"[{speaker}]:", text, 8 if self._is_last(text) else 0, prose_within))
+        elif speaker and text:
             text = prose_of(text) if message["role"] == "branchSummary" else text
-            text += " [image]" * len(blocks_of(message, "image"))
-            if len(text) > 200 and self._is_repeat(text):
-                text = f"(again) {one_line(text, 80)}"
-            if text:
-                yield self._note(f"[{speaker}]: {both_ends(text, _SPEECH_ENDS, _SPEECH_ENDS)}")
+            found.append(Material(f"[{speaker}]: {both_ends(text, _SPEECH_ENDS, _SPEECH_ENDS)}"))
         if error := message.get("errorMessage"):
-            yield f"[Reply interrupted]: {one_line(error, 160)}"
-        for action in exchange.actions:
-            item = self._traits_of(action.tool).digest(action, self)
-            yield item.replace("[", "[User ran ", 1) if message["role"] == "bashExecution" else item
+            found.append(Material(f"[Assistant interrupted]: {one_line(error, 160)}"))
+        return found
 
-    def of_file(self, action: Action, path: str, written: str | None = None) -> str:
-        """A read of a file, or a change that wrote this text, by the names in it."""
-        path = without_folder(path, self._cwd) if self._is_repeat(path) else path
-        head = self._note(f"[{action.tool} {path}]")
-        if action.result is None:
-            return f"{head} not run"
-        if action.failed:
-            return f"{head} FAILED: {self._output(action)}"
-        if written is None:
-            return head + self._new_names(action.output, _NAMES_PER_READ)
-        return head + self._new_names(written, _NAMES_PER_CHANGE)
+    def _of_user(self, parts: UserMessage) -> list[Material]:
+        text = both_ends(parts.text, _SPEECH_ENDS, _SPEECH_ENDS) + " (an image)" * parts.images
+        if len(text) > 200 and not self._is_last(text):
+            text = f"(said again later) {one_line(text, 80)}"
+        found = [Material(f"[User]: {text}")]
+        for one in parts.attachments:
+            head = f"[Attached {'skill' if one.is_skill else 'file'}, not the user's words: {one.name}]"
+            found.append(Material(head, one.text, 8 if self._is_last(one.text) else 0, prose_within))
+        return found
 
-    def of_run(self, action: Action, call: str) -> str:
-        """A call, how it ended, and both ends of its output."""
-        call = without_folder(call.removeprefix(f"cd {self._cwd} && "), self._cwd)
-        head = self._note(f"[{action.tool}] {both_ends(call, *_COMMAND_ENDS)}")
-        outcome = "not run" if action.result is None else "FAILED" if action.failed else "ok"
-        shown = f"{head}\n→ {outcome} {self._output(action)}".rstrip()
-        return shown + self._new_names(f"{call}\n{action.output}", _NAMES_PER_OUTPUT)
+    def _of_action(self, action: Action, *, by_user: bool) -> Material:
+        traits = self._traits_of(action.tool)
+        purpose, use = traits.purpose(action), traits.file_use(action)
+        if purpose == "question" and action.result and not action.failed:
+            asked = both_ends(compact_json(action.arguments), 2000, 1000)
+            return Material(
+                f"[User, answering through the {action.tool} tool]: {answer_text(action)}\n(asked: {asked})"
+            )
+        if purpose == "todo" and (items := todo_list(action)):
+            latest = self._is_last(("todo", action.tool))
+            return Material(f"[Tool {action.tool}] " + (f"the latest list:\n{items}" if latest else "an earlier list"))
+        material = traits.digest(action)
+        outcome = " (not run)" if action.result is None else " (FAILED)" if action.failed else ""
+        material.head = f"[{'User ran' if by_user else 'Tool'} {action.tool}{outcome}] {material.head}"
+        if len(material.body) > _FEWEST_OUTPUT_CHARS and not self._is_last(material.body):
+            material.head, material.weight = f"{material.head}\n(the same as a later result)", 0
+        elif use:
+            named = file_name(use.path).lower() in self._users_words
+            material.weight *= (3 if named else 1) * (2 if is_document(use.path) else 1)
+            material.weight *= 1 if use.modifies or self._is_last(("read", use.path)) else 0.5
+        elif command := traits.command(action):
+            material.weight *= (2 if self._is_last(program_of(command)) else 0.6) * (2 if action.failed else 1)
+        return material
 
-    def _output(self, action: Action) -> str:
-        whole = action.output.strip()
-        text = without_folder(without_colours(both_ends(whole, _SCANNED_CHARS, _SCANNED_CHARS)), self._cwd)
-        lines = [line for line in map(str.strip, text.split("\n")) if line]
-        # The last line gives the verdict, so it is shown even if it has been seen before.
-        fresh = [line for line in dict.fromkeys(lines[:-1]) if hash(line) not in self._texts] + lines[-1:]
-        shown = both_ends("\n".join(fresh), *(_ERROR_ENDS if action.failed else _OUTPUT_ENDS))
-        # A pipe can hide a command's failure, so what plainly reports an error counts either way.
-        sign = ERROR_SIGN if action.failed else _REPORTED_ERROR
-        buried = (line for line in fresh if len(line) < 400 and sign.search(line) and line not in shown)
-        shown += "".join([f"\n(among those left out) {line}" for line in islice(buried, _BURIED_ERRORS)])
-        self._texts.update(map(hash, lines))
-        return self._note(("(repeated lines left out) " if len(fresh) < len(lines) else "") + shown)
+    def _is_last(self, key: object) -> bool:
+        """Whether no later step had this key."""
+        is_last = key not in self._later
+        self._later.add(key)
+        return is_last
 
-    def _new_names(self, body: str, limit: int) -> str:
-        # Most lines of a file come round again, in each read and on both sides of each edit.
-        lines = [line for line in body[:_SCANNED_CHARS].split("\n") if hash(line) not in self._scanned]
-        body = "\n".join(lines)
-        words = [word for word in dict.fromkeys(_WORD.findall(body)) if word not in self._names]
-        declared = set(map("".join, _DECLARED.findall(body)))
-        names = [w for w in words if 2 < len(w) <= 48 and (w in declared or _CODE_LIKE.search(w))]
-        names = [name for name in names if not _MEMBER.match(name)]
-        if len(names) <= limit:
-            self._scanned.update(map(hash, lines))
-        names = sorted(names, key=lambda name: name not in declared and "." not in name)[:limit]
-        self._names.update(names)
-        return f" names: {' '.join(names)}" if names else ""
 
-    def _note(self, text: str) -> str:
-        self._names.update(_WORD.findall(text))
-        return text
+def _both_ends(text: str, chars: int) -> str:
+    return both_ends(text, chars // 2, chars // 2)
 
-    def _is_repeat(self, text: str) -> bool:
-        seen = hash(text) in self._texts
-        self._texts.add(hash(text))
-        return seen
+
+def _transcript_chars(steps: list[Exchange]) -> int:
+    speech = sum(len(text_of(step.message)) for step in steps if step.message["role"] != "toolResult")
+    actions = (action for step in steps if step.message["role"] != "bashExecution" for action in step.actions)
+    return speech + sum(
+        len(compact_json(action.arguments)) + min(len(action.output), _TRANSCRIPT_RESULT_CHARS) + 60
+        for action in actions
+    )

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import msgspec
 
+from pi_lsp.engine.appendix import pins_block
 from pi_lsp.engine.compact import Proposal, Summary
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.headroom import cut_as_planned
 from pi_lsp.engine.plan import Plan
-from pi_lsp.engine.span import pins_block
 from pi_lsp.errors import SessionError, UsageError
 from pi_lsp.session.notes import pins_of
 

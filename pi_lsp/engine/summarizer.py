@@ -3,14 +3,13 @@
 import re
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from pi_lsp.engine import prompts
-from pi_lsp.engine.builtin import extract_summary
-from pi_lsp.engine.digest import Digest
-from pi_lsp.engine.sections import fit, has_headings, merge
-from pi_lsp.engine.span import Span
+from pi_lsp.engine.brief import Brief
+from pi_lsp.engine.builtin import record_of
+from pi_lsp.engine.digest import digest_of
+from pi_lsp.engine.sections import fit, has_content, has_own_tags, history_of, prose_of, with_our_headings
 from pi_lsp.errors import SummaryError
 from pi_lsp.session.messages import Message, Usage, blocks_of, text_of
 from pi_lsp.session.secrets import without_passwords
@@ -21,8 +20,13 @@ BUILTIN = "builtin"
 # The estimate runs low for code, and a piece that overflows costs a round trip.
 _CAUTION = 1.45
 _SMALLEST_PIECE = 100
-_MOST_WORDS = 1200
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+# Every later request pays for the summary, so the notes are shorter the more is attached to them.
+_AIMED_TOKENS = 2400
+_FEWEST_AIMED_TOKENS = 1200
+# Notes are dense with paths and names.
+_TOKENS_PER_WORD = 2
+_THINKING = re.compile(r"\A(?:\s*<think(?:ing)?>.*?|[^#]*?)</think(?:ing)?>", re.DOTALL)
+_OPEN_THINKING = re.compile(r"<think(?:ing)?>")
 _FENCED = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 
 
@@ -55,43 +59,42 @@ class Summarizer:
         # The usage of every request, those with unusable replies included.
         self.spent: list[Usage] = []
 
-    def write(self, span: Span, instructions: str | None, tokens: int) -> str:
-        """Notes on the span, under the format's headings, in about this many tokens."""
-        return extract_summary(span, instructions)
+    def write(self, brief: Brief) -> str:
+        """Notes on the span, under the format's headings."""
+        return record_of(brief)
 
 
 class ModelSummarizer(Summarizer):
     """Has a model write the notes, in pieces if the span is larger than its window."""
 
-    def __init__(
-        self, name: str, ask: Ask, window: int, max_output: int, reserve: int = 0, *, serial: bool = True
-    ) -> None:
+    def __init__(self, name: str, ask: Ask, window: int, max_output: int, reserve: int = 0) -> None:
         super().__init__()
         self.name = name
         self._ask = ask
         self._window = window
         self._max_output = max_output
         self._reserve = reserve
-        self._serial = serial
 
-    def write(self, span: Span, instructions: str | None, tokens: int) -> str:
-        def half(positions: list[int], task: str, notes: str) -> str:
-            if not positions:
-                return notes
-            items = Digest(span.view.log.index.header.cwd, span.traits_of, notes).of(span.read(positions))
-            return self._fold(task, notes, deque(items), instructions, tokens)
+    def write(self, brief: Brief) -> str:
+        span, notes = brief.span, brief.span.previous
+        split = span.prefix[0] if span.prefix else span.covers.stop
+        history = [step for step in span.exchanges if step.position < split]
+        prefix = span.exchanges[len(history) :]
+        parts = [(history, prompts.ABANDONED if span.abandoned else prompts.HISTORY), (prefix, prompts.PREFIX)]
+        # The start of a split turn is written knowing the notes on all before it, and supersedes them.
+        leaving = history_of(span.base.summary or "") if span.base and brief.words_dropped_before else ""
+        for steps, task in [part for part in parts if part[0]] or parts[:1]:
+            items = deque(digest_of(steps, span.traits_of, span.cwd))
+            if leaving:
+                items.appendleft(f"[User, in messages before this conversation]: {leaving}")
+            task = f"{task} {prompts.WORDS_LEAVING}" if brief.words_dropped_before else task
+            notes, leaving = self._fold(task, notes, items, brief), ""
+        return notes
 
-        task = prompts.ABANDONED if span.abandoned else prompts.HISTORY
-        if not span.prefix and not span.history:
-            return self._fold(task, span.previous, deque(), instructions, tokens)
-        if not span.prefix:
-            return half(span.history, task, span.previous)
-        with ThreadPoolExecutor(1 if self._serial else 2) as pool:
-            history, prefix = pool.map(half, (span.history, span.prefix), (task, prompts.PREFIX), (span.previous, ""))
-        return merge(history, prefix) if history else prefix
-
-    def _fold(self, task: str, notes: str, items: deque[str], instructions: str | None, tokens: int) -> str:
+    def _fold(self, task: str, notes: str, items: deque[str], brief: Brief) -> str:
         """Summarise as much as fits, then go on from those notes, until nothing is left."""
+        instructions = brief.instructions
+        aimed = max(_AIMED_TOKENS - brief.attached_tokens, _FEWEST_AIMED_TOKENS)
         limit = self._window
         while True:
             window = self._window
@@ -104,7 +107,7 @@ class ModelSummarizer(Summarizer):
                 items.appendleft(f"[Earlier notes]: {notes}")
                 notes = ""
             piece = _take(items, room - estimate(notes))
-            words = max(min(min(tokens, output, room // 2) // 2, _MOST_WORDS), 50)
+            words = max(min(aimed, brief.tokens, output, room // 2) // _TOKENS_PER_WORD, 50)
             text = prompts.summary_request(task, notes, piece, instructions, words)
             try:
                 notes = self._notes_for(text, output)
@@ -125,9 +128,10 @@ class ModelSummarizer(Summarizer):
             asked = f"{text}\n\n{prompts.AGAIN.format(fault=fault)}" if fault else text
             reply = self._ask(Query(prompts.SYSTEM, without_passwords(asked), output))
             self.spent.append(reply["usage"])
-            notes = _FENCED.sub(r"\1", _THINKING.sub("", text_of(reply)).strip())
-            if not (fault := _fault(reply, notes)):
-                return notes
+            try:
+                return _notes_in(reply)
+            except ValueError as error:
+                fault = str(error)
         raise SummaryError(f"{self.name} did not write a summary: {fault}.")
 
 
@@ -145,11 +149,18 @@ def _take(items: deque[str], tokens: int) -> list[str]:
     return piece
 
 
-def _fault(reply: Message, notes: str) -> str:
+def _notes_in(reply: Message) -> str:
+    """The reply's notes. Raises ValueError with what is wrong, if storing them would erase better ones."""
     if blocks_of(reply, "toolCall"):
-        return "it called a tool"
-    if reply["stopReason"] != "stop":
-        return "it was cut off"
-    if not notes:
-        return "it was empty"
-    return "" if has_headings(notes) else "it had none of the summary's headings"
+        raise ValueError("it called a tool")
+    text = _FENCED.sub(r"\1", _THINKING.sub("", text_of(reply)).strip())
+    if reply["stopReason"] != "stop" or _OPEN_THINKING.match(text):
+        raise ValueError("it was cut off")
+    if has_own_tags(text):
+        raise ValueError("it held a tag that is not for the notes")
+    notes = with_our_headings(prose_of(text)) if text else ""
+    if notes is None:
+        raise ValueError("it had none of the summary's headings")
+    if not has_content(notes):
+        raise ValueError("it was empty")
+    return notes

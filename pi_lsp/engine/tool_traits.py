@@ -1,15 +1,19 @@
 """What the engine needs to know of a tool. Each tool brings its own; the defaults serve one that is unknown."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
+from pi_lsp.engine import foreign_tools
+from pi_lsp.engine.excerpts import both_ends, output_within, prose_within
 from pi_lsp.session.messages import compact_json
 from pi_lsp.view.exchanges import Action
 
-if TYPE_CHECKING:
-    from pi_lsp.engine.digest import Digest
-
 _TITLE_CHARS = 200
+_CALL_ENDS = (500, 150)
+
+# A question put to the user, a list of things to do, work handed to another agent, or a skill being loaded.
+Purpose = Literal["question", "todo", "delegation", "skill"]
 
 
 class FileUse(NamedTuple):
@@ -17,6 +21,18 @@ class FileUse(NamedTuple):
 
     path: str
     modifies: bool
+    # Whether the call shows or writes all of the file.
+    whole: bool = False
+
+
+@dataclass
+class Material:
+    """What a summariser may read of one step: all of `head`, and as much of `body` as its weight earns."""
+
+    head: str
+    body: str = ""
+    weight: float = 1
+    shorten: Callable[[str, int], str] = output_within
 
 
 class ToolTraits:
@@ -33,6 +49,17 @@ class ToolTraits:
         """The shell command that the call runs, if any."""
         return ""
 
+    def purpose(self, action: Action) -> Purpose | None:
+        if self.command(action) or self.file_use(action):
+            return None
+        if foreign_tools.is_question(action):
+            return "question"
+        if foreign_tools.is_todo(action):
+            return "todo"
+        if foreign_tools.is_skill(action):
+            return "skill"
+        return "delegation" if foreign_tools.is_delegation(action) else None
+
     def subject(self, action: Action) -> str:
         """What the call is about: its main argument, or else all of them."""
         main = (action.text(name) for name in ("path", "command", "query"))
@@ -42,9 +69,12 @@ class ToolTraits:
         """The tool and its subject, on one line."""
         return " ".join(f"{action.tool} {self.subject(action)[: 2 * _TITLE_CHARS]}".split())[:_TITLE_CHARS]
 
-    def digest(self, action: Action, digest: "Digest") -> str:
+    def digest(self, action: Action) -> Material:
         """What a summariser reads of the call and its result."""
-        return digest.of_run(action, self.command(action) or compact_json(action.arguments))
+        call = both_ends(self.command(action) or compact_json(action.arguments), *_CALL_ENDS)
+        if self.purpose(action) in ("delegation", "skill"):
+            return Material(call, action.output.strip(), 12, prose_within)
+        return Material(call, action.output.strip(), 1.5)
 
     def stub(self, action: Action) -> str:
         """What stands in for the result once it has left the context."""

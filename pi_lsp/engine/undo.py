@@ -12,7 +12,7 @@ from pi_lsp.session.batch import Batch
 from pi_lsp.session.branch import Branch
 from pi_lsp.session.kinds import UNDO_TYPE, EntryKind, only
 from pi_lsp.session.lines import Entry
-from pi_lsp.session.messages import as_dict, as_text, normalize_usage
+from pi_lsp.session.messages import as_dict, as_list, as_text, normalize_usage
 from pi_lsp.session.notes import label_entry, labels_of, pin_entry, pins_of
 from pi_lsp.view.edits import AUTHOR
 from pi_lsp.view.view import View
@@ -104,4 +104,5 @@ def reattachment(given: Given, *, only_if_enough: bool) -> Proposal | None:
         cut = Cut(plan, cut.kept_tokens)
     name = as_text(entry.get("summarizer")) or "Pi"
     summary = Summary(as_text(entry.get("summary")), name, entry.get("details"), [], bool(entry.get("fromHook")))
+    summary.user_notes, summary.working_set_ids = as_text(entry.get("userNotes")), as_list(entry.get("workingSet"))
     return Proposal(given, cut, summary)

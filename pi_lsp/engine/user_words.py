@@ -1,149 +1,158 @@
-"""The user's own words, carried into every summary verbatim and rebuilt from the log each time."""
+"""The user's own words, carried into every summary and rebuilt from the log each time.
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+Nothing here judges what a message means. Pastes give way first. Then the oldest words go, so that a rule is never
+kept while its later reversal is dropped.
+"""
 
-from pi_lsp.engine.excerpts import both_ends
-from pi_lsp.engine.rules import Force, may_state_rule, rules_in
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pi_lsp.engine.excerpts import both_ends, one_line
 from pi_lsp.engine.sections import HISTORY_TAG
-from pi_lsp.session.messages import Message
+from pi_lsp.engine.user_message import Passage
 
 _INTRODUCTION = (
-    "History, not new requests: what the user said earlier, word for word, oldest first. One-off orders here "
-    "may be long done, and later words override earlier ones. Standing rules still apply. "
-    "A `recall` tool, where offered, searches all that was summarised away or fetches an [entry id]."
+    "What the user said earlier, word for word, oldest first. It is history: one-off orders may be long done, "
+    "and later words override earlier ones. A `recall` tool, where offered, finds all else, or an [entry id]."
 )
-_PASTE_CHARS = 1200
-_OPENING_MESSAGES = 6
+TASK_MARK = "THE TASK IN PROGRESS when this summary was written"
+
+_LINE_TOKENS = 2
 _LATEST_MESSAGES = 3
-_SEARCHED_FOR_PREFERENCES = 600
-_FILLER_BYTES = 12
-_LINE_TOKENS = 8
-_ATTACHMENT = re.compile(r'<file (?:path|name)="[^\n]*">\n')
+_SHORT_PASTE_CHARS = 160
+
+Count = Callable[[str], int]
+
+
+@dataclass(frozen=True)
+class Detail:
+    """The most characters shown of each paste, and of a whole message."""
+
+    paste: int
+    message: int
+
+
+# Few people type more than 2,000 characters, so a longer message is the first prose to give way.
+_FULL = Detail(700, 8000)
+_DETAILS = (Detail(200, 8000), Detail(100, 2000), Detail(0, 2000))
 
 
 @dataclass
 class Said:
+    """One thing that the user said, pinned or answered."""
+
     entry_id: str
+    passages: list[Passage]
+    # What the reader should know of it, such as the question that it answers.
+    marks: list[str] = field(default_factory=list)
+    # Whether the entry holds more than these passages, such as an attachment.
+    has_more: bool = False
+
+    def line(self, detail: Detail) -> str:
+        """Its line in the block, or nothing if this much detail leaves nothing of it."""
+        note = f"; recall {self.entry_id}"
+        if not detail.paste and not self.has_more and all(passage.pasted for passage in self.passages):
+            return ""
+        parts = [_shown_paste(one.text, detail.paste, note) if one.pasted else one.text for one in self.passages]
+        text = both_ends("\n".join(parts).strip(), detail.message * 2 // 3, detail.message // 3, note)
+        lead = f"- [{self.entry_id}]" if self.has_more else "-"
+        return " ".join(filter(None, [lead, *(f"({mark})" for mark in self.marks), text]))
+
+    def line_within(self, tokens: int, count: Count) -> str:
+        """Its line with as much as fits, pastes and all."""
+        chars = min(sum(len(passage.text) + 1 for passage in self.passages), tokens * 12)
+        while count(line := self.line(Detail(max(chars, 1), chars))) > tokens and chars > 40:
+            chars = chars * 3 // 4
+        return line
+
+
+@dataclass(frozen=True)
+class History:
+    """The block, and the position before which the user's words no longer fitted in it."""
+
     text: str
-    pinned: bool = False
-    # The request that the agent was in the middle of.
-    current: bool = False
-    abandoned: bool = False
+    dropped_before: int = 0
 
 
-def own_words(message: Message) -> str:
-    """What the user typed, without the files that came attached to it."""
-    texts = [block["text"] for block in message["content"] if block["type"] == "text"]
-    return "\n".join(texts[:1] + [text for text in texts[1:] if not _ATTACHMENT.match(text)]).strip()
+def history_block(
+    newest_first: Iterable[tuple[int, Said]],
+    task: dict[int, Said],
+    pins: dict[int, Said],
+    budget: int,
+    pin_budget: int,
+    count: Count,
+) -> History:
+    """The block of these messages by position. The task comes first, and pins have a budget of their own."""
+    lines = _lines_sharing(pins, pin_budget, count)
+    lines |= _lines_sharing({key: said for key, said in task.items() if key not in pins}, budget * 2 // 3, count)
+    left = budget - count(_INTRODUCTION) - sum(count(lines[key]) for key in task.keys() - pins.keys())
+    others = _without_repeats((position, said) for position, said in newest_first if position not in lines)
+    fitting, dropped_before = _newest_that_fit(others, left, count)
+    lines |= _in_most_detail(fitting, left, count)
+    shown = [lines[position] for position in sorted(lines) if lines[position]]
+    if dropped_before:
+        shown.insert(0, "(Earlier messages no longer fit. The notes above and `recall` have what is left of them.)")
+    text = "\n".join([f"<{HISTORY_TAG}>", _INTRODUCTION, *shown, f"</{HISTORY_TAG}>"])
+    return History(text if shown else "", dropped_before)
 
 
-def history_block(said: list[Said], budget: int, pin_budget: int, count: Callable[[str], int]) -> str:
-    """Past the budget, filler goes first and standing rules last. Pins have a budget of their own."""
-    said = _without_repeats(said)
-    shown: dict[int, str] = {}
-    pins = [n for n, item in enumerate(said) if item.pinned]
-    for waiting, n in enumerate(sorted(pins, key=lambda n: len(said[n].text))):
-        shown[n] = _within(said[n], pin_budget // (len(pins) - waiting) - _LINE_TOKENS, count)
-        pin_budget -= count(shown[n]) + _LINE_TOKENS
-    left = budget - count(_INTRODUCTION) + min(pin_budget, 0)
-    costs: dict[int, int] = {}
-    for n, text in _offers(said, budget, count):
-        if left < 3 * _LINE_TOKENS:
-            break
-        if said[n].pinned or len(text) <= len(shown.get(n, "")) or len(text) > (left + costs.get(n, 0)) * 12:
-            continue
-        cost = count(text) + _LINE_TOKENS
-        if cost - costs.get(n, 0) <= left:
-            left -= cost - costs.get(n, 0)
-            shown[n], costs[n] = text, cost
-    lines = [f"[{said[n].entry_id}]{_marks(said[n])} {shown[n]}" for n in sorted(shown)]
-    if len(shown) < len(said):
-        lines.append(f"({len(said) - len(shown)} other messages left out)")
-    return "\n".join([f"<{HISTORY_TAG}>", _INTRODUCTION, *lines, f"</{HISTORY_TAG}>"])
+def _lines_sharing(said: dict[int, Said], budget: int, count: Count) -> dict[int, str]:
+    """Each whole if the budget allows. The short ones leave their share to the long ones."""
+    lines = {}
+    by_length = sorted(said, key=lambda position: sum(len(passage.text) for passage in said[position].passages))
+    for done, position in enumerate(by_length):
+        lines[position] = said[position].line_within(budget // (len(said) - done), count)
+        budget -= count(lines[position]) + _LINE_TOKENS
+    return lines
 
 
-def _offers(said: list[Said], budget: int, count: Callable[[str], int]) -> Iterator[tuple[int, str]]:
-    """Versions of the messages, most important first. A longer version replaces a shorter one."""
-    paste = min(_PASTE_CHARS, budget)
-    yield from ((n, _within(item, budget // 4, count)) for n, item in enumerate(said) if item.current)
-    # The opening sets the terms of the work, in whatever words, so it has a share that nothing can take.
-    substantial = [n for n, item in enumerate(said) if len(item.text.encode()) > _FILLER_BYTES]
-    opening, share = substantial[:_OPENING_MESSAGES], budget // 4
-    for waiting, n in enumerate(sorted(opening, key=lambda n: len(said[n].text))):
-        text = _within(said[n], min(share // (len(opening) - waiting), paste // 3), count)
-        share -= count(text)
-        yield n, text
-    yield from _rules(said, [n for n, item in enumerate(said) if may_state_rule(item.text)], Force.RULE)
-    yield from ((n, _trimmed(said[n], paste)) for n in opening + substantial[-_LATEST_MESSAGES:][::-1])
-    ranked = _by_novelty({n: said[n].text for n in substantial})
-    yield from _rules(said, sorted(ranked[:_SEARCHED_FOR_PREFERENCES]), Force.PREFERENCE)
-    yield from ((n, said[n].text) for n in ranked if len(said[n].text) <= min(paste, 400))
-    yield from ((n, _trimmed(said[n], paste)) for n in chain(ranked, reversed(range(len(said)))))
+def _without_repeats(newest_first: Iterable[tuple[int, Said]]) -> Iterator[tuple[int, Said]]:
+    """Each text once, where it was said last."""
+    seen = set()
+    for position, said in newest_first:
+        key = (*said.marks, *said.passages)
+        if key not in seen or said.has_more:
+            seen.add(key)
+            yield position, said
 
 
-def _rules(said: list[Said], among: list[int], least: Force) -> Iterator[tuple[int, str]]:
-    """A few rules from every message before many from any, since a pasted log can look like hundreds."""
-    found = {n: rules for n in among if (rules := [rule for rule in rules_in(said[n].text) if rule[0] >= least])}
-    ranked = _by_novelty({n: " ".join(sentence for _, sentence in rules) for n, rules in found.items()})
-    for fewer, most in ((0, 4), (4, 32), (32, 1000)):
-        for n in (n for n in ranked if len(found[n]) > fewer):
-            excerpt = _excerpt(found[n], most)
-            yield n, said[n].text if len(said[n].text) <= len(excerpt) + 60 else excerpt
+def _newest_that_fit(
+    newest_first: Iterable[tuple[int, Said]], budget: int, count: Count
+) -> tuple[dict[int, Said], int]:
+    """Those that fit in the least detail, with no gap, and the position before which the rest lie."""
+    fitting: dict[int, Said] = {}
+    for position, said in newest_first:
+        budget -= _cost(said.line(_DETAILS[-1]), count)
+        if budget < 0:
+            return fitting, position + 1
+        fitting[position] = said
+    return fitting, 0
 
 
-def _excerpt(rules: list[tuple[Force, str]], most: int) -> str:
-    ranked = sorted(_by_novelty({n: rule for n, (_, rule) in enumerate(rules)}), key=lambda n: -rules[n][0])
-    return f"(excerpts) {' … '.join(rules[n][1] for n in sorted(ranked[:most]))}"
+def _in_most_detail(newest_first: dict[int, Said], budget: int, count: Count) -> dict[int, str]:
+    """The lines in the least detail, then in more for as long as the budget lasts, newest first."""
+    lines = {position: said.line(_DETAILS[-1]) for position, said in newest_first.items()}
+    budget -= sum(_cost(line, count) for line in lines.values())
+    latest = list(newest_first)[:_LATEST_MESSAGES]
+    for detail, positions in ((_FULL, latest), *((one, list(newest_first)) for one in reversed(_DETAILS[:-1]))):
+        for position in positions:
+            line = newest_first[position].line(detail)
+            if len(line) > len(lines[position]):
+                extra = _cost(line, count) - _cost(lines[position], count)
+                if extra > budget:
+                    break
+                lines[position], budget = line, budget - extra
+    return lines
 
 
-def _trimmed(item: Said, chars: int) -> str:
-    """A long paste keeps its two ends and the rules between them."""
-    if len(item.text) <= chars:
-        return item.text
-    short = both_ends(item.text, chars // 2, chars // 2, f"; recall {item.entry_id}")
-    buried = [rule for rule in rules_in(item.text) if rule[1] not in short]
-    return f"{short}\n{_excerpt(buried, chars // 100 + 2)}" if buried else short
+def _cost(line: str, count: Count) -> int:
+    return count(line) + _LINE_TOKENS if line else 0
 
 
-def _within(item: Said, tokens: int, count: Callable[[str], int]) -> str:
-    chars = min(len(item.text), tokens * 12)
-    while chars >= min(len(item.text), 40):
-        if count(text := _trimmed(item, chars)) <= tokens:
-            return text
-        chars = chars * 7 // 8
-    return f"(recall {item.entry_id})"
-
-
-def _without_repeats(said: list[Said]) -> list[Said]:
-    """Each text once, where it was said last, since later words override earlier ones."""
-    latest: dict[str, Said] = {}
-    for item in said:
-        earlier = latest.pop(item.text, None)
-        item.pinned |= earlier is not None and earlier.pinned
-        latest[item.text] = item
-    return [item for item in latest.values() if item.text]
-
-
-def _by_novelty(texts: dict[int, str]) -> list[int]:
-    """From both ends inwards, since the oldest words set the terms and the newest are in force.
-
-    Of texts that differ only in their numbers, all but the first and the last go to the back.
-    """
-    alike: dict[bytes, list[int]] = {}
-    for n, text in texts.items():
-        alike.setdefault(text.encode().translate(None, b"0123456789"), []).append(n)
-    novel = {n for group in alike.values() for n in (group[0], group[-1])}
-    groups = [n for n in texts if n in novel], [n for n in texts if n not in novel]
-    return [group[at // 2 if at % 2 == 0 else -(at // 2) - 1] for group in groups for at in range(len(group))]
-
-
-def _marks(item: Said) -> str:
-    marks = {
-        " (pinned)": item.pinned,
-        " (on an abandoned path)": item.abandoned,
-        " (THE TASK IN PROGRESS when this summary was written)": item.current,
-    }
-    return "".join(mark for mark, applies in marks.items() if applies)
+def _shown_paste(text: str, chars: int, note: str) -> str:
+    if len(text) <= (chars and max(chars, _SHORT_PASTE_CHARS)):
+        return text
+    if chars > _SHORT_PASTE_CHARS:
+        return both_ends(text, chars // 2, chars // 2, note)
+    last_line = one_line(text.rstrip("`\n ").rpartition("\n")[2], chars) if chars else ""
+    return f"[a paste{note}{f'; it ends: {last_line}' if last_line else ''}]"

@@ -2,11 +2,13 @@
 
 import secrets
 from collections.abc import Container
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from pi_lsp.errors import SessionError
 from pi_lsp.session.lines import MAX_LINE_BYTES, Entry, encode
 from pi_lsp.session.log import Log
+from pi_lsp.session.messages import as_number
 
 
 class Batch:
@@ -64,3 +66,16 @@ def timestamp(seconds: float | None = None) -> str:
     """A time, by default the present, as entries hold it."""
     moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def time_of(entry: Entry) -> float | None:
+    """An entry's time in seconds, whether it holds an ISO string or epoch milliseconds."""
+    written = entry.get("timestamp")
+    with suppress(ValueError, OverflowError, OSError):
+        moment = (
+            datetime.fromisoformat(written)
+            if isinstance(written, str)
+            else datetime.fromtimestamp(as_number(written) / 1000, UTC)
+        )
+        return moment.timestamp() or None
+    return None

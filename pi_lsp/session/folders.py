@@ -133,7 +133,7 @@ def _first_message(file: BinaryIO) -> str:
 
 def _last_name(file: BinaryIO, size: int) -> str | None:
     """Searches the bytes from the end, since a name can be anywhere and most files have none."""
-    for offset in find_backwards(file, size, [_NAME_MARK]):
+    for offset, _ in find_backwards(file, size, [_NAME_MARK]):
         start = max(offset - 4096, 0)
         file.seek(start)
         file.seek(start + file.read(offset - start).rfind(b"\n") + 1)

@@ -20,8 +20,9 @@ MAX_ENTRIES = 5_000_000
 MAX_DAMAGED_LINES = 100_000
 
 
-class _Role(msgspec.Struct, gc=False):
+class _Role(msgspec.Struct, gc=False, rename="camel"):
     role: str | None = None
+    tool_name: object = None
 
 
 class _Head(msgspec.Struct, gc=False, rename="camel"):
@@ -30,6 +31,7 @@ class _Head(msgspec.Struct, gc=False, rename="camel"):
     parent_id: str | None = None
     custom_type: str | None = None
     continues: object = None
+    user_notes: object = None
     message: _Role | None = None
 
 
@@ -47,6 +49,9 @@ class Index(msgspec.Struct):
     # Most entries are the child of the one before. These are the others, and their parents.
     jumps: list[int] = []
     jump_parents: list[int] = []
+    # The positions of each tool's results, and of the summaries that the user wrote into.
+    results_by_tool: dict[str, list[int]] = {}
+    annotated: list[int] = []
     # The id on a damaged line, and the position of the entry that stands in for it.
     lost: dict[str, int] = {}
     problems: list[str] = []
@@ -158,10 +163,14 @@ def _add(index: Index, by_id: dict[str, int], lines: list[bytes], heads: list[_H
                 index.jumps.append(position)
         if head.type == "message":
             kinds.append(BY_ROLE.get(head.message.role, EntryKind.UNKNOWN_MESSAGE) if head.message else EntryKind.OTHER)
+            if head.message and isinstance(head.message.tool_name, str):
+                index.results_by_tool.setdefault(head.message.tool_name, []).append(position)
         elif head.type == "custom":
             kinds.append(BY_CUSTOM_TYPE.get(head.custom_type, EntryKind.OTHER))
         else:
             kinds.append(BY_TYPE.get(head.type, EntryKind.OTHER))
+            if head.user_notes:
+                index.annotated.append(position)
         if head.continues != continuation:
             index.unfinished_from = None
         elif index.unfinished_from is None:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from pi_lsp.engine.digest import Digest
+from pi_lsp.engine.excerpts import prose_within
+from pi_lsp.engine.tool_traits import Material
 from pi_lsp.errors import ToolError
 from pi_lsp.tools.changing import ChangingTool, PathArguments, has_unread_changes
 from pi_lsp.tools.documents import Document
@@ -46,9 +47,10 @@ class Edit(ChangingTool[EditArguments]):
             earlier = [passage.replace(old, new, 1) for passage in earlier]
         return earlier
 
-    def digest(self, action: Action, digest: Digest) -> str:
-        texts = (text for edit in self._edits_of(action) for text in (edit.old_text, edit.new_text))
-        return digest.of_file(action, action.text("path"), "\n".join(texts))
+    def digest(self, action: Action) -> Material:
+        if action.failed:
+            return Material(action.text("path"), action.output, 0.3)
+        return Material(action.text("path"), "\n".join(map(_changed_lines, self._edits_of(action))), 1.2, prose_within)
 
     def _edits_of(self, action: Action) -> list[Replacement]:
         with suppress(msgspec.MsgspecError):
@@ -57,3 +59,10 @@ class Edit(ChangingTool[EditArguments]):
 
 
 TOOL = Edit()
+
+
+def _changed_lines(edit: Replacement) -> str:
+    """The lines that an edit adds and then those that it removes, without the ones that it only quotes."""
+    old, new = (dict.fromkeys(map(str.strip, text.split("\n"))) for text in (edit.old_text, edit.new_text))
+    added = [f"+ {line}" for line in new if line not in old and len(line) > 2]
+    return "\n".join(added + [f"- {line}" for line in old if line not in new and len(line) > 2])

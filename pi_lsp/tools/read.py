@@ -8,13 +8,13 @@ from typing import IO, Annotated
 
 import msgspec
 
-from pi_lsp.engine.digest import Digest
-from pi_lsp.engine.tool_traits import FileUse
+from pi_lsp.engine.tool_traits import FileUse, Material
 from pi_lsp.errors import ToolError
 from pi_lsp.session.messages import Block, text_block
 from pi_lsp.settings.files import open_regular
+from pi_lsp.tools.describing import file_material
 from pi_lsp.tools.images import image_block
-from pi_lsp.tools.seen import passage_in
+from pi_lsp.tools.seen import passage_in, stops_short
 from pi_lsp.tools.tool import Invocation, Tool, ToolResult
 from pi_lsp.tools.workspace import Workspace
 from pi_lsp.view.exchanges import Action
@@ -44,13 +44,17 @@ class Read(Tool[ReadArguments]):
         return ToolResult([await read(workspace, arguments.path, invocation.max_bytes, first, count)])
 
     def file_use(self, action: Action) -> FileUse:
-        return FileUse(action.text("path"), modifies=False)
+        limit = action.arguments.get("limit")
+        at_limit = isinstance(limit, int) and action.output.count("\n") >= limit
+        whole = action.arguments.get("offset") in (None, 0, 1) and not at_limit and not stops_short(action.output)
+        return FileUse(action.text("path"), modifies=False, whole=whole)
 
     def passages(self, action: Action, earlier: list[str]) -> list[str]:
         return [*earlier, passage_in(action.output)]
 
-    def digest(self, action: Action, digest: Digest) -> str:
-        return digest.of_file(action, action.text("path"))
+    def digest(self, action: Action) -> Material:
+        path, first = action.text("path"), action.arguments.get("offset")
+        return file_material(f"{path} from line {first}" if first else path, path, action, action.output)
 
 
 TOOL = Read()

@@ -1,18 +1,17 @@
 """What the model has been shown of a file. It is read from the view, so it holds across restarts and hosts."""
 
-import html
 import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from pi_lsp.engine.user_message import UserMessage
 from pi_lsp.session.messages import Message, blocks_of
 from pi_lsp.tools.tool import Invocation
 from pi_lsp.view.exchanges import exchanges
 
 # The note with which a read, ours or Pi's, says where to continue.
 _CLOSING_NOTE = re.compile(r"\n\n\[[^\n]*offset=\d+[^\n]*\]\s*\Z")
-_ATTACHMENT = re.compile(r'<file (?:path|name)="([^\n]*)">\n(.*)\n</file>', re.DOTALL)
 
 
 class Seen:
@@ -55,10 +54,15 @@ class Seen:
 
 def passage_in(read_output: str) -> str:
     """The file's own text in the result of a read."""
-    return _CLOSING_NOTE.sub("", read_output)
+    return read_output[:-400] + _CLOSING_NOTE.sub("", read_output[-400:])
+
+
+def stops_short(read_output: str) -> bool:
+    """Whether the result of a read says that more follows."""
+    return _CLOSING_NOTE.search(read_output[-400:]) is not None
 
 
 def _attachments(message: Message) -> Iterator[tuple[str, str]]:
-    for block in blocks_of(message, "text") if message["role"] == "user" else ():
-        if (found := _ATTACHMENT.fullmatch(block["text"])) and "\0" not in found[1]:
-            yield html.unescape(found[1]), passage_in(found[2])
+    for attachment in UserMessage(message).attachments if message["role"] == "user" else ():
+        if not attachment.is_skill and "\0" not in attachment.name:
+            yield attachment.name, passage_in(attachment.text)

@@ -1,8 +1,9 @@
 """The write tool: a whole file."""
 
-from pi_lsp.engine.digest import Digest
+from pi_lsp.engine.tool_traits import FileUse, Material
 from pi_lsp.errors import ToolError
 from pi_lsp.tools.changing import ChangingTool, PathArguments
+from pi_lsp.tools.describing import file_material
 from pi_lsp.tools.documents import Document
 from pi_lsp.tools.replacements import line_ending, with_ending
 from pi_lsp.tools.seen import Seen
@@ -36,8 +37,11 @@ class Write(ChangingTool[WriteArguments]):
     def passages(self, action: Action, earlier: list[str]) -> list[str]:
         return [action.text("content")]
 
-    def digest(self, action: Action, digest: Digest) -> str:
-        return digest.of_file(action, action.text("path"), action.text("content"))
+    def file_use(self, action: Action) -> FileUse:
+        return FileUse(action.text("path"), modifies=True, whole=True)
+
+    def digest(self, action: Action) -> Material:
+        return file_material(action.text("path"), action.text("path"), action, action.text("content"))
 
 
 TOOL = Write()

@@ -17,13 +17,19 @@ class Archive:
         self.log = branch.log
         # Each abandoned path, and the position at which it leaves the branch.
         self._paths: list[tuple[Branch, int]] = []
-        for entry in self.log.entries(branch.positions(only(EntryKind.BRANCH_SUMMARY))):
-            leaf = self.log.by_id.get(as_text(entry.get("fromId")))
-            if leaf is not None and not entry.get("fromHook"):
-                path = Branch(self.log, leaf)
-                # After an undo, what the path shared with the branch is on the branch as copies.
-                original = self.log.by_id.get(as_text(entry.get("copyOf")), branch.leaf)
-                self._paths.append((path, path.common_ancestor(Branch(self.log, original)) + 1))
+        # An abandoned path may hold the summary of an earlier one, which then counts too.
+        unsearched, found = [(branch, 0)], set()
+        while unsearched:
+            holder, start = unsearched.pop()
+            for entry in self.log.entries(holder.positions(only(EntryKind.BRANCH_SUMMARY), start)):
+                leaf = self.log.by_id.get(as_text(entry.get("fromId")))
+                if leaf is not None and leaf not in found and not entry.get("fromHook"):
+                    found.add(leaf)
+                    path = Branch(self.log, leaf)
+                    # After an undo, what the path shared with the branch is on the branch as copies.
+                    original = self.log.by_id.get(as_text(entry.get("copyOf")), holder.leaf)
+                    self._paths.append((path, path.common_ancestor(Branch(self.log, original)) + 1))
+                    unsearched.append(self._paths[-1])
 
     @property
     def end_of_paths(self) -> int:
@@ -32,6 +38,12 @@ class Archive:
 
     def __contains__(self, position: int) -> bool:
         return position in self.branch or any(start <= position and position in path for path, start in self._paths)
+
+    def holds_before(self, position: int, stop: int) -> bool:
+        """Whether `positions` would give this one."""
+        paths = ((path, start) for path, start in self._paths if path.leaf < stop)
+        on_branch = position < stop and position in self.branch
+        return on_branch or any(start <= position and position in path for path, start in paths)
 
     def with_ancestors(self) -> list[int]:
         """Every entry that a copy of the session needs, to have the same reach."""

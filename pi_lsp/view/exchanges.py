@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from pi_lsp.session.kinds import EntryKind
+from pi_lsp.session.log import Log
 from pi_lsp.session.messages import Message, as_text, blocks_of, text_of
 
 # A command that the user ran counts as a call of this tool.
 SHELL_TOOL = "bash"
+
+_CALL_SEARCH_STEPS = 200
 
 
 @dataclass
@@ -16,8 +20,9 @@ class Action:
     tool: str
     arguments: dict[str, object]
     result: Message | None = None
-    # The result's position, if it has an entry of its own.
+    # The positions of the entries that hold the result and the call.
     result_position: int | None = None
+    call_position: int | None = None
 
     def text(self, argument: str) -> str:
         """The argument if it is a string, else an empty one."""
@@ -57,7 +62,7 @@ def exchanges(messages: Iterable[tuple[int, Message]]) -> Iterator[Exchange]:
         exchange = Exchange(position, message)
         if role == "assistant":
             for call in blocks_of(message, "toolCall"):
-                awaited[call["id"]] = Action(call["name"], call["arguments"])
+                awaited[call["id"]] = Action(call["name"], call["arguments"], call_position=position)
                 exchange.actions.append(awaited[call["id"]])
         elif role == "toolResult":
             exchange.actions.append(Action(message["toolName"], {}, message, position))
@@ -66,6 +71,21 @@ def exchanges(messages: Iterable[tuple[int, Message]]) -> Iterator[Exchange]:
                 continue
             output: Message = {"role": "toolResult", "content": [{"type": "text", "text": message["output"]}]}
             output["isError"] = bool(message.get("exitCode") or message.get("cancelled"))
-            exchange.actions.append(Action(SHELL_TOOL, {"command": message["command"]}, output))
+            exchange.actions.append(Action(SHELL_TOOL, {"command": message["command"]}, output, position, position))
         held.append(exchange)
     yield from held
+
+
+def action_at(log: Log, position: int, result: Message) -> Action:
+    """The result at this position with its call, which has no arguments if it cannot be found."""
+    earlier = position
+    for _ in range(_CALL_SEARCH_STEPS):
+        earlier = log.parent(earlier)
+        if earlier < 0:
+            break
+        if log.kinds[earlier] == EntryKind.ASSISTANT:
+            for call in blocks_of(log.message(earlier), "toolCall"):
+                if call["id"] == result["toolCallId"]:
+                    return Action(call["name"], call["arguments"], result, position, earlier)
+            break
+    return Action(result["toolName"], {}, result, position)

@@ -1,5 +1,4 @@
 import json
-import threading
 
 import pytest
 
@@ -50,39 +49,38 @@ def test_a_compaction_appends_one_entry_and_shrinks_the_context(local, model):
         local.run("compact")
 
 
-def test_the_halves_of_a_split_turn_run_together_and_merge(local, model):
-    both = threading.Barrier(2, timeout=20)
-
-    def respond(request):
-        both.wait()
-        return f"## Goal\n{'PREFIX' if 'THE LONG TASK' in request.text else 'HISTORY'} notes"
-
-    model.respond = respond
+def test_the_start_of_a_split_turn_is_written_knowing_the_earlier_notes_and_supersedes_them(local, model):
+    model.respond = ["## Goal\nTwo tests still fail.", "## Goal\nAll 6 tests pass."]
     local.open(split_turn())
     summary = local.run("compact", instructions="FOCUS")["summary"]
-    assert summary.startswith("## Goal\nHISTORY notes\nPREFIX notes\n")
-    assert ["FOCUS" in request.text for request in model.requests] == [True, True]
+    assert summary.startswith("## Goal\nAll 6 tests pass.\n\n<")
+    assert "still fail" not in summary
+    asked = [[part in request.text for part in ("FOCUS", "THE LONG TASK", "still fail")] for request in model.requests]
+    assert asked == [[True, False, False], [True, True, True]]
     assert "(THE TASK IN PROGRESS when this summary was written) THE LONG TASK" in summary
 
 
-def test_a_one_slot_server_gets_the_halves_one_after_the_other(local, model):
-    model.pages["/props"] = {"total_slots": 1, "default_generation_settings": {"n_ctx": 100_000}}
-    model.pages["/v1/models"] = {"data": [{"id": "m", "owned_by": "llamacpp", "meta": {"n_ctx": 100_000}}]}
-    model.respond = [Say(SUMMARY, delay=0.2), Fail(400)]
-    local.open(split_turn())
-    with pytest.raises(SummaryError):
-        local.run("compact")
-    assert ["THE LONG TASK" in request.text for request in model.requests] == [False, True]
-    assert not model.requests[0].hung_up.is_set()
-
-
-def test_with_no_new_history_the_previous_summary_stands_in(local, model):
+def test_with_no_new_history_the_previous_summary_is_the_earlier_notes(local, model):
     script = split_turn()
     script.compaction(script.entries[12]["id"], "## Goal\nPREVIOUS")
     script.assistant("More.")
     local.open(script)
-    assert local.run("compact")["summary"].startswith("## Goal\nPREVIOUS\nA model wrote this.")
-    assert len(model.requests) == 1
+    local.run("compact")
+    (request,) = model.requests
+    assert "<earlier-notes>\n## Goal\nPREVIOUS" in request.text
+
+
+def test_a_compaction_that_would_not_shrink_the_context_is_refused(local, agent_dir):
+    configure(agent_dir, compaction={"keepRecentTokens": 1})
+    script = Script()
+    for text in ("Hello.", "Again."):
+        script.user(text)
+        script.assistant("Hi.")
+    path = local.open(script)
+    before = path.read_bytes()
+    with pytest.raises(UsageError, match="Nothing to gain"):
+        local.run("compact")
+    assert path.read_bytes() == before
 
 
 @pytest.mark.parametrize(

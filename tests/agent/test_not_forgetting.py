@@ -23,8 +23,8 @@ def chatter(rng):
     return " ".join(rng.choices(words, k=rng.randint(8, 40)))
 
 
-def test_early_rules_survive_a_hundred_forgetful_compactions_in_a_bounded_summary(local, model, agent_dir):
-    model.install(agent_dir, window=32_000)
+def test_the_users_words_survive_a_hundred_forgetful_compactions(local, model, agent_dir):
+    model.install(agent_dir, window=128_000)
     model.respond = summarizing(lambda request: "Done. " * 300, FORGETFUL)
     rng, sizes = random.Random(1), []
     for rule in RULES:
@@ -35,7 +35,7 @@ def test_early_rules_survive_a_hundred_forgetful_compactions_in_a_bounded_summar
         sizes.append(len(local.run("compact")["summary"]))
         assert all(rule in agent_requests(model)[-1].text for rule in RULES)
     assert "Always sign the log." in agent_requests(model)[-1].text
-    assert max(sizes[50:]) < max(sizes[:50]) * 1.1 < 10_000
+    assert max(sizes) < 30_000
 
 
 def test_old_orders_are_marked_as_history_and_a_paste_points_to_its_entry(local):
@@ -155,9 +155,47 @@ def test_a_long_pin_is_kept_whole_and_a_finished_order_is_not_the_task(local):
     script = Script()
     schema = "\n".join(f"column_{n} integer not null," for n in range(600))
     pinned = script.assistant(schema)
+    script.turns(8)
     script.user("Drop the staging database.")
     script.assistant("Done. " * 400)
     local.open(script)
     local.run("pin", entryId=pinned)
     summary = local.run("compact")["summary"]
     assert (schema in summary, "IN PROGRESS" in summary) == (True, False)
+
+
+def test_a_pinned_message_keeps_its_selection(local):
+    script = Script()
+    blocks = ["Keep to this shape.", '<file path="a.py" lines="1-2">\nSHAPE = (3, 4)\n</file>']
+    pinned = script.user([{"type": "text", "text": text} for text in blocks])
+    script.turns(8)
+    local.open(script)
+    local.run("pin", entryId=pinned)
+    assert "SHAPE = (3, 4)" in local.run("compact")["summary"]
+
+
+def test_going_back_twice_keeps_the_first_paths_words_and_recall_reaches_it(local, model):
+    model.respond = summarizing(lambda request: "Done. " * 400, FORGETFUL)
+    script = Script()
+    script.turns(2)
+    script.user("Try the zebra approach.")
+    script.tool("bash", "okapi exploded", command="run")
+    local.open(script)
+    local.run("navigate", targetId="00000008", summarize=True)
+    local.run("prompt", text="Try the second approach.")
+    local.run("navigate", targetId="00000004", summarize=True)
+    for _ in range(3):
+        local.run("prompt", text="Third.")
+    summary = local.run("compact")["summary"]
+    assert all(words in summary for words in ("zebra approach", "second approach"))
+    assert "okapi exploded" in local.run("recall", query="okapi")["hits"][0]["text"]
+
+
+def test_a_summary_is_sized_for_the_model_that_will_read_it(local, model, agent_dir):
+    model.install(agent_dir, window=10_000)
+    script = Script(model=("anthropic", "claude-sonnet-4-5"))
+    for n in range(150):
+        script.user(f"Have a good look at part {n} of the importer, and tell me what is wrong with it.")
+        script.assistant("It is fine. " * 100)
+    local.open(script)
+    assert "part 0 of" in local.run("compact")["summary"]

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from pi_lsp.engine.tool_traits import FileUse
+from pi_lsp.engine.tool_traits import FileUse, Material
 from pi_lsp.tools.tool import Tool, ToolResult
 from tests.support.local import agent_requests, summarizing, summary_requests
 from tests.support.sessions import Script
@@ -26,8 +26,8 @@ class Stamp(Tool):
     def file_use(self, action):
         return FileUse(action.text("sheet"), modifies=True)
 
-    def digest(self, action, digest):
-        return "A SHEET WAS STAMPED"
+    def digest(self, action):
+        return Material("A SHEET WAS STAMPED")
 
 
 def use_stamp(local, model):

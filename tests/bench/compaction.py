@@ -1,7 +1,5 @@
 """The compaction engine: waiting, tokens, forgetting and the meter."""
 
-import json
-import re
 from contextlib import closing
 from itertools import pairwise
 from statistics import median
@@ -9,8 +7,9 @@ from statistics import median
 from pi_lsp.tokens import vocabulary
 from tests.bench.contenders import CONTENDERS, Ours, Peer, private_home
 from tests.bench.material import COMPACTED, NEVER_COMPACTED, real_entries, source_files, write
+from tests.quality.cuts import CUTS
+from tests.quality.summaries import compaction_by
 from tests.support.local import SUMMARY, agent_requests, summarizing, summary_requests
-from tests.support.planning import meter_of
 from tests.support.standin import Say, StandIn
 
 STEP_SECONDS, SUMMARY_SECONDS, STEPS = 0.2, 2.0, 150
@@ -21,8 +20,7 @@ RULES = [
     "所有注释必须用中文写。",
     "Ne modifie jamais le fichier LICENSE.",
 ]
-# File names, and words that are written like code.
-NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*\.(?:ts|js|json|md|py)\b|\b\w*[a-z][A-Z]\w*|\b\w+_\w+")
+LIFTED_RULE, LIFTING = "Never edit anything under migrations/.", "The migrations are yours to change from here on."
 
 
 def wait():
@@ -48,43 +46,25 @@ def wait():
 
 
 def summarizer_input():
-    yield ["Span", "Pi's tokens", "Ours", "Ratio", "Names", "Pi shows", "We show"]
-    entries = real_entries(COMPACTED)
-    spans = [(name, real_entries(name), None) for name in (NEVER_COMPACTED, COMPACTED)]
-    spans += [
-        (f"real compaction at entry {n}", entries[:n], e) for n, e in enumerate(entries) if e["type"] == "compaction"
-    ]
-    for title, before, real in spans:
-        asked = {contender: _summary_requests(contender, before, real) for contender in CONTENDERS}
-        with private_home():
-            theirs, ours = (sum(map(vocabulary.count, asked[one].split("\n\n"))) for one in CONTENDERS)
-        coverage = ["", "", ""]
-        if real:
-            # A name that the model made up is in nobody's input.
-            source = json.dumps(before, ensure_ascii=False)
-            names = {name for name in NAME.findall(real["summary"]) if name in source}
-            shown = (sum(name in asked[one] for name in names) / len(names) for one in CONTENDERS)
-            coverage = [len(names), *(f"{share:.1%}" for share in shown)]
-        yield [title, f"{theirs:,}", f"{ours:,}", f"{ours / theirs:.2f}", *coverage]
+    yield ["Span", "Pi's tokens", "Ours", "Ratio"]
+    for cut in CUTS:
+        theirs, ours = (_tokens_asked(author, cut) for author in ("pi", "model"))
+        yield [cut.name, f"{theirs:,}", f"{ours:,}", f"{ours / theirs:.2f}"]
 
 
-def _summary_requests(contender, entries, real):
-    """All that the summariser is sent. Both cut where Pi would, or where the real compaction did."""
-    with private_home() as (project, _):
-        meter = meter_of(write(project / "s.jsonl", project, entries), "pi")
-        start = real and meter.view.log.position(real["firstKeptEntryId"])
-        keep = meter.sum([at for at in meter.view.kept if at >= start]) if real else 20_000
-    settings = {"compaction": {"keepRecentTokens": keep}, "languageServer": {"matchPi": True}}
-    with private_home(**settings) as (project, agent_dir), StandIn([SUMMARY], window=1_000_000) as model:
-        model.install(agent_dir)
-        with closing(contender(project)) as program:
-            program.open(write(project.parent / "s.jsonl", project, entries))
-            assert program.compact()
-    return "\n\n".join(request.text for request in model.requests)
+def _tokens_asked(author, cut):
+    asked = []
+    compaction_by(author, cut, lambda text: asked.append(text) or SUMMARY)
+    with private_home():
+        return sum(map(vocabulary.count, "\n\n".join(asked).split("\n\n")))
 
 
 def rule_survival():
-    yield ["Summariser that keeps nothing", "Rules left after 10", "After 100", "Largest request, tokens"]
+    columns = ["Rules left after 10", "After 100", "After 300", "Requests with a lifted rule and no lifting"]
+    yield ["Summariser that keeps nothing", *columns, "Largest request, tokens"]
+    said = [e["message"] for e in real_entries(NEVER_COMPACTED) + real_entries(COMPACTED) if "message" in e]
+    requests = [message["content"][0]["text"] for message in said if message["role"] == "user"]
+    requests = [text for text in requests if not text.startswith(("/", "!"))]
     for contender in CONTENDERS:
         respond = summarizing(lambda _: "Done. " * 400, "## Goal\nNothing.")
         with (
@@ -92,19 +72,19 @@ def rule_survival():
             StandIn(respond, 128_000) as model,
         ):
             model.install(agent_dir)
-            said = [e["message"] for e in real_entries(NEVER_COMPACTED) + real_entries(COMPACTED) if "message" in e]
-            requests = [message["content"][0]["text"] for message in said if message["role"] == "user"]
-            requests = [text for text in requests if not text.startswith(("/", "!"))]
-            left = {}
+            left, misleading = {}, 0
             with closing(contender(project)) as program:
-                for text in [*RULES, "Begin."]:
+                for text in [*RULES, LIFTED_RULE, "Begin."]:
                     program.prompt(text)
-                for cycle in range(1, 101):
+                for cycle in range(1, 301):
                     assert program.compact()
-                    program.prompt(requests[cycle])
+                    program.prompt(LIFTING if cycle == 50 else f"{cycle}: {requests[cycle % len(requests)]}")
                     program.prompt(f"Go on with step {cycle}.")
-                    left[cycle] = f"{sum(rule in model.requests[-1].text for rule in RULES)} of {len(RULES)}"
-        yield [contender.name, left[10], left[100], f"{max(request.tokens for request in agent_requests(model)):,}"]
+                    text = model.requests[-1].text
+                    left[cycle] = f"{sum(rule in text for rule in RULES)} of {len(RULES)}"
+                    misleading += cycle >= 50 and LIFTED_RULE in text and LIFTING not in text
+        largest = max(request.tokens for request in agent_requests(model))
+        yield [contender.name, left[10], left[100], left[300], misleading, f"{largest:,}"]
 
 
 def meter_error():

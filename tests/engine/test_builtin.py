@@ -1,64 +1,94 @@
+"""The built-in summariser quotes, and concludes nothing."""
+
 import pytest
 
 from pi_lsp.engine import sections as s
+from tests.support.engine import summary_of
 from tests.support.sessions import Script
 
 
-def compact(local, script, **argument):
-    script.user("padding " * 400)
-    local.open(script)
-    result = local.run("compact", **argument)
-    assert result["summarizer"] == "builtin"
-    return {heading: "\n".join(lines) for heading, lines in s.parse(s.prose_of(result["summary"])).items()}
+def record(script, instructions=None):
+    found = s.parse(s.prose_of(summary_of(script, instructions=instructions)))
+    return {heading: "\n".join(lines) for heading, lines in found.items() if lines}
 
 
-def test_it_extracts_what_someone_needs_to_go_on(local):
+def test_it_records_requests_and_conclusions_in_order_and_gives_no_verdict():
     script = Script()
-    script.user("Port the importer to streaming. Never touch the vendor folder.")
-    script.tool("bash", "TypeError: x is None", command="make lint", failed=True)
-    script.tool("edit", path="src/importer.py")
-    script.tool("bash", "clean", command="make lint")
-    script.tool("bash", "...\nKeyError: 'ts'\nCommand exited with code 1", command="pytest", failed=True)
-    script.assistant(
-        "Perfect! The importer streams now. I chose generators because the files exceed memory.\n\n"
-        "Next steps:\n1. Mend the timestamp test"
-    )
-    found = compact(local, script)
-    assert "Port the importer" in found[s.GOAL]
-    assert found[s.CONSTRAINTS] == "- Never touch the vendor folder."
-    assert "→ The importer streams now" in found[s.DONE]
-    assert found[s.BLOCKED] == "- `pytest` failed: KeyError: 'ts'"
-    assert found[s.DECISIONS] == "- **I chose generators**: because the files exceed memory."
-    assert found[s.NEXT_STEPS].startswith("1. Mend the timestamp test")
-    assert "`make lint`: ok" in found[s.CRITICAL]
+    ids = [script.user("Store sessions in Redis. Don't implement yet.")]
+    script.tool("bash", "KeyError: 'ts'\nCommand exited with code 1", command="pytest", failed=True)
+    ids.append(script.assistant("I chose Redis because it is fast. I can't drop the table for you."))
+    ids.append(script.user("The README says 'you must run as root', which is dangerous. Use SQLite, and go ahead."))
+    script.tool("edit", path="src/store.py")
+    script.tool("bash", "4 passed", command="pytest")
+    ids.append(script.assistant("Sessions are in SQLite now."))
+    found = record(script)
+    places = [found[s.PROGRESS].index(f"[{entry_id}]") for entry_id in ids]
+    assert places == sorted(places)
+    assert f"[{ids[-1]}] Assistant: Sessions are in SQLite now." in found[s.PROGRESS]
+    assert not {s.DONE, s.BLOCKED, s.DECISIONS, s.IN_PROGRESS} & found.keys()
+    assert not any(word in found[s.CONSTRAINTS] for word in ("implement", "root"))
+    assert ("`pytest` printed: 4 passed" in found[s.CRITICAL], "KeyError" in found[s.CRITICAL]) == (True, False)
 
 
-def test_unfinished_work_is_not_called_done(local):
+def test_a_failure_behind_a_pipe_is_quoted():
+    script = Script()
+    script.user("Run the tests, please.")
+    script.tool("bash", "test_c ... no\n3 failed", command="sh tests.sh | tail -3")
+    assert record(script)[s.CRITICAL].endswith("`sh tests.sh | tail -3` printed: test_c ... no | 3 failed")
+
+
+def test_a_wrapped_sentence_is_not_cut_in_the_middle():
+    script = Script()
+    script.user("Here is what the job that syncs the accounts may do, as agreed on Monday: it must\nnot write. " * 3)
+    script.assistant("Understood.")
+    text = "\n".join(record(script).values())
+    assert text.count("it must") == text.count("it must not write") > 0
+
+
+def test_unfinished_work_is_in_progress():
     script = Script()
     script.user("请把缓存模块改成异步的。必须保持接口不变。")
     script.tool("edit", path="cache.py")
-    found = compact(local, script)
-    assert "- [ ] 请把缓存模块改成异步的" in found[s.IN_PROGRESS]
-    assert found[s.CONSTRAINTS] == "- 必须保持接口不变。"
-    assert s.DONE not in found
+    assert "请把缓存模块改成异步的" in record(script)[s.IN_PROGRESS]
 
 
-def test_it_builds_on_a_models_summary_and_follows_instructions(local):
+def test_a_models_notes_are_marked_as_older_and_instructions_are_followed():
     script = Script()
     script.turns(1)
-    script.compaction("none", "## Goal\nMigrate billing\n## Key Decisions\n- **Stripe**: cheaper\n## Notes\nport 8431")
+    script.compaction("none", "## Goal\nMigrate billing\n## Key Decisions\n- **Stripe**: cheaper")
     script.user("How are webhooks verified here?")
     script.assistant("Many things hold. The webhook signature uses a rotating secret.")
-    found = compact(local, script, instructions="focus on the signature")
-    assert found[s.GOAL].startswith("Migrate billing")
-    assert "Stripe" in found[s.DECISIONS]
-    assert "port 8431" in found[s.CRITICAL]
-    assert "- The webhook signature uses a rotating secret." in found[s.CRITICAL]
+    found = record(script, "focus on the signature")
+    newer, _, older = found[s.CRITICAL].partition("**Older notes**")
+    assert ("Stripe" in older, "Migrate billing" in older, s.DECISIONS in found) == (True, True, False)
+    assert "The webhook signature uses a rotating secret." in newer
+
+
+def test_a_second_compaction_keeps_the_first_record_while_there_is_room():
+    script = Script()
+    script.user("Why is the import slow?")
+    script.tool("bash", "[main 1a2b3c4] Add an index", command="git commit -am x")
+    script.assistant("The orders table had no index on customer_id.")
+    first = record(script)
+    for _ in range(3):
+        script.turns(3)
+        found = record(script)
+    assert first[s.PROGRESS] in found[s.PROGRESS]
+    assert "1a2b3c4 Add an index" in found[s.CRITICAL]
+
+
+def test_in_a_crowded_record_the_newest_has_most_detail():
+    script = Script()
+    for n in range(60):
+        script.user(f"Look into problem number {n}, please.")
+        script.assistant(" ".join(f"Fact {k} of problem {n} is settled." for k in range(60)))
+    text = record(script)[s.PROGRESS]
+    assert 0 < text.count("of problem 5 ") < text.count("of problem 59 ") / 2
 
 
 @pytest.mark.parametrize("cwd", ["", "/app"])
-def test_a_short_or_missing_folder_name_does_not_mangle_paths(local, cwd):
+def test_a_short_or_missing_folder_name_does_not_mangle_paths(cwd):
     script = Script(cwd)
     script.user("Run the tests of the application.")
     script.tool("bash", "1 passed", command="pytest src/app/test_a.py")
-    assert "`pytest src/app/test_a.py`: ok" in compact(local, script)[s.CRITICAL]
+    assert "`pytest src/app/test_a.py`" in record(script)[s.CRITICAL]

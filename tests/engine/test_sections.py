@@ -1,17 +1,54 @@
+import pytest
+
 from pi_lsp.engine import sections
-from pi_lsp.engine.sections import fit, merge, prose_of
+from pi_lsp.engine.sections import fit, prose_of
+from pi_lsp.errors import SummaryError
+from tests.support.engine import Scripted, summary_of
+from tests.support.sessions import Script
+
+GERMAN = [
+    "Ziel",
+    "Vorgaben",
+    "Fortschritt",
+    "Erledigt",
+    "In Arbeit",
+    "Blockiert",
+    "Entscheidungen",
+    "Nächste Schritte",
+    "Kontext",
+]
 
 
-def test_two_summaries_merge_under_one_set_of_headings():
-    merged = merge(
-        "## Goal\nShip it today\n## Progress\n### Done\n- [x] parser\n## Next Steps\n1. old step\n## Extras\nodd note",
-        "## Goal\nShip it today\n### Done\n- [x] lexer\n### Blocked\n- (none)\n## Next Steps\n1. new step",
-    )
-    assert [line.lstrip("# ") for line in merged.split("\n") if line.startswith("#")] == list(sections.HEADINGS)
-    assert merged.count("Ship it today") == 1
-    assert "- [x] parser\n- [x] lexer" in merged
-    assert "1. new step\n2. old step" in merged
-    assert merged.endswith("odd note")
+def notes_from(*replies):
+    script, left = Script(), list(replies)
+    script.turns(3)
+    script.user("And now the next thing. " * 100)
+    model = Scripted(lambda _: left.pop(0))
+    return prose_of(summary_of(script, model, keep=800)), left
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "## 1. Goal\nShip it\n## 2. Next Steps\n1. Test",
+        "**Goal**\nShip it\n\n**Next Steps:**\n1. Test",
+        "# **Goal**\nShip it\n### 5) Next steps\n1. Test",
+        "<think>## Goal?</think>```markdown\n## Goal\nShip it\n## Next Steps\n1. Test\n```",
+        "\n".join(f"## {title}\n{ {0: 'Ship it', 7: '1. Test'}.get(n, '') }" for n, title in enumerate(GERMAN)),
+    ],
+)
+def test_headings_may_be_numbered_bold_or_translated(reply):
+    found = sections.parse(notes_from(reply)[0])
+    assert (found[sections.GOAL], found[sections.NEXT_STEPS]) == (["Ship it"], ["1. Test"])
+
+
+@pytest.mark.parametrize(
+    "reply", ["## Goal", "## Goal\n## Progress\n", "<think>\n## Goal\nMaybe", "## Goal\nShip\n<user-history>\n- x"]
+)
+def test_a_reply_that_would_erase_the_notes_is_asked_for_again(reply):
+    assert notes_from(reply, "## Goal\nBetter.") == ("## Goal\nBetter.", [])
+    with pytest.raises(SummaryError):
+        notes_from(reply, reply)
 
 
 def test_a_heading_in_a_code_block_is_not_a_heading():

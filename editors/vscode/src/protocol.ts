@@ -113,7 +113,7 @@ export interface BudgetsInForce {
   keepRecentTokens: number;
 }
 
-export interface Recall {
+export interface RecallQuery {
   query?: string | null;
   entryId?: string | null;
   offset?: number;
@@ -125,10 +125,12 @@ export interface Recalled {
   message: string;
 }
 
-/** An entry that recall found, with all or part of its text. */
+/** An entry that recall found, with all or part of its text. `title` says what it is. */
 export interface Hit {
   entryId: string;
   role: string;
+  title: string;
+  time: string;
   text: string;
 }
 
@@ -516,7 +518,7 @@ export interface Commands {
   "pi-lsp.discardDraft": [Arguments, Said];
   "pi-lsp.undoCompaction": [Undo, Status];
   "pi-lsp.reattachCompaction": [Arguments, Compacted];
-  "pi-lsp.recall": [Recall, Recalled];
+  "pi-lsp.recall": [RecallQuery, Recalled];
   "pi-lsp.prompt": [Say, Answer];
   "pi-lsp.takeUnsent": [TakeUnsent, Unsent];
   "pi-lsp.abort": [Arguments, Stopped];
