@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pi_lsp import windows
 from pi_lsp.models.child import running
 from pi_lsp.models.config import ProviderEntry, StoredCredential
 from pi_lsp.models.model import ProviderError
@@ -100,8 +101,11 @@ class Secrets:
         self._outputs.clear()
 
     async def _run(self, command: str, variables: Mapping[str, str], what: str) -> str:
+        # As in Pi, cmd.exe runs it only where there is no Bash.
+        bash = windows.find_bash() if windows.is_windows() else None
+        program = [bash, "-c", command] if bash and not windows.is_wsl_launcher(bash) else command
         try:
-            async with asyncio.timeout(COMMAND_SECONDS), running(command, self._folder, variables) as child:
+            async with asyncio.timeout(COMMAND_SECONDS), running(program, self._folder, variables) as child:
                 output = (await child.communicate(b""))[0].decode(errors="replace").strip()
             if output and not child.returncode:
                 return output

@@ -18,6 +18,7 @@ from pi_lsp.session.messages import as_text, normalize, text_of
 from pi_lsp.session.notes import label_entry, labels_of, pin_entry, pins_of
 from pi_lsp.session.search import find_backwards
 from pi_lsp.session.store import Session
+from pi_lsp.windows import spellings
 
 _FIRST_MESSAGE_CHARS = 200
 _NAME_MARK = b'session_info"'
@@ -34,8 +35,9 @@ class Listed(msgspec.Struct):
 def session_folder(project: Path, configured: str | None) -> Path:
     if chosen := os.environ.get("PI_CODING_AGENT_SESSION_DIR") or configured:
         return project / os.path.expanduser(chosen)
-    name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", str(project)))
-    return agent_dir() / "sessions" / f"--{name}--"
+    names = (re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", spelling)) for spelling in spellings(project))
+    folders = [agent_dir() / "sessions" / f"--{name}--" for name in names]
+    return next(filter(os.path.isdir, folders), folders[0])
 
 
 def list_sessions(folder: Path, project: Path) -> list[Listed]:

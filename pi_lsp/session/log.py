@@ -36,6 +36,13 @@ class Stamp(NamedTuple):
     def of(cls, found: os.stat_result) -> "Stamp":
         return cls(found.st_ino % 2**63, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
 
+    @classmethod
+    def at(cls, path: Path) -> "Stamp":
+        """The stamp that a `Log` would take now. Raises SessionError if the file cannot be read."""
+        # On Windows, `stat` and `fstat` can mean different things by `st_ctime`.
+        with reading(path) as file:
+            return cls.of(os.fstat(file.fileno()))
+
     @property
     def settled(self) -> bool:
         return time.time_ns() - max(self.modified, self.changed) > _SETTLED_NS

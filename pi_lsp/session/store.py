@@ -52,8 +52,8 @@ class Session:
     def stale(self) -> bool:
         """Whether the file has changed since it was last read."""
         try:
-            return self.exists and Stamp.of(self.path.stat()) != self.log.stamp
-        except OSError:
+            return self.exists and Stamp.at(self.path) != self.log.stamp
+        except SessionError:
             return True
 
     def refresh(self) -> None:

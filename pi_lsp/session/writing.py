@@ -85,7 +85,7 @@ def migrate(log: Log) -> None:
         new.flush()
         os.fsync(new.fileno())
         _keep_original(path, index.header.version)
-        if Stamp.of(path.stat()) != log.stamp:
+        if Stamp.at(path) != log.stamp:
             raise SessionError(f"{path} changed while it was being migrated. Try again.")
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pi_lsp.places import agent_dir
+from pi_lsp.windows import native_path
 
 # Other programs run or obey what is in these, so writing one is as good as running a command.
 _CONFIGURATION = {
@@ -19,7 +20,7 @@ _CONFIGURATION = {
 
 
 def resolve(given: str, project: Path) -> Path:
-    path = project / os.path.expanduser(given)
+    path = project / os.path.expanduser(native_path(given))
     # Following links would already log on to that server.
     return Path(os.path.abspath(path) if is_foreign_share(path, project) else os.path.realpath(path))
 

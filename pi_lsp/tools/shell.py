@@ -2,14 +2,17 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import subprocess
-import sys
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
+from pi_lsp import windows
 from pi_lsp.errors import ToolError
 from pi_lsp.settings.store import SettingsStore
 from pi_lsp.tools.output import CommandOutput
@@ -19,6 +22,9 @@ if TYPE_CHECKING:
 
 # How long output may trail the shell's exit. A background child can hold the pipe for ever.
 _TRAILING_SECONDS = 0.25
+# Git Bash silently cuts an argument at about 8 KB, which quoting can double. Linux refuses one of 128 KB.
+_WINDOWS_ARGUMENT_BYTES = 4000
+_ARGUMENT_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -82,19 +88,36 @@ class Shell:
         from pi_lsp.processes import detached
 
         try:
-            await asyncio.get_running_loop().subprocess_exec(
-                lambda: job,
-                *(shell, "-c", script),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                cwd=self._store.project,
-                env={"GIT_TERMINAL_PROMPT": "0", **os.environ},
-                **detached(),
-            )
+            with _handed_over(shell, script) as (arguments, stdin):
+                await asyncio.get_running_loop().subprocess_exec(
+                    lambda: job,
+                    *(shell, *arguments),
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    cwd=self._store.project,
+                    env={"GIT_TERMINAL_PROMPT": "0", **os.environ},
+                    **detached(),
+                )
         except (OSError, ValueError) as error:
             raise ToolError(f"Cannot start {shell}: {error}.") from None
         self._jobs.add(job)
+
+
+@contextmanager
+def _handed_over(shell: str, script: str) -> Iterator[tuple[list[str], IO[bytes] | int]]:
+    """The arguments and the standard input that make the shell run the whole script."""
+    limit = _WINDOWS_ARGUMENT_BYTES if windows.is_windows() else _ARGUMENT_BYTES
+    if len(os.fsencode(script)) <= limit and not windows.is_wsl_launcher(shell):
+        yield ["-c", script], subprocess.DEVNULL
+        return
+    if "\0" in script:
+        raise ValueError("embedded null byte")
+    with tempfile.TemporaryFile() as file:
+        # As one word, so that no command in it can read the rest of the script as its input.
+        file.write(os.fsencode(f"eval {shlex.quote(script)} </dev/null\n"))
+        file.seek(0)
+        yield [], file
 
 
 def find_shell(configured: str | None, project: Path) -> str:
@@ -103,16 +126,9 @@ def find_shell(configured: str | None, project: Path) -> str:
         if found := shutil.which(project / name if os.path.dirname(name) else name):
             return str(found)
         raise ToolError(f"shellPath is {configured}, which is not a program. Correct it in settings.json.")
-    candidates = ["/bin/bash", "bash", "sh"]
-    if sys.platform == "win32":
-        # Full paths only: a bare name is first looked up in the current folder, which a repository fills.
-        folders = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
-        installed = [Path(root, "Git") for name in ("ProgramFiles", "ProgramFiles(x86)") if (root := os.getenv(name))]
-        installed += [folder.parent for folder in folders if os.path.isfile(folder / "git.exe")]
-        candidates = [str(folder / "bash.exe") for folder in [*(git / "bin" for git in installed), *folders]]
-    for candidate in candidates:
-        if found := shutil.which(candidate):
-            return found
+    others = (shutil.which(name) for name in ("/bin/bash", "bash", "sh"))
+    if shell := windows.find_bash() if windows.is_windows() else next(filter(None, others), None):
+        return shell
     raise ToolError("Bash was not found. Install it (Git for Windows has one), or set shellPath in settings.json.")
 
 
