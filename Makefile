@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint lint-editors test-peers bench soak types
+.PHONY: demo test lint lint-editors lint-pi-scripts test-peers bench soak types catalogue agreement
 
 demo: .venv/.base
 	@$(BIN)/pi-lsp demo
@@ -18,8 +18,21 @@ lint: .venv/.test .venv/.lint
 types: .venv/.base
 	$(BIN)/python editors/protocol_types.py
 
-lint-editors: lint-vscode
+lint-editors: lint-vscode lint-pi-scripts
 	cd editors/nvim && luacheck -q .
+
+# Against Pi's own types, with the VS Code extension's tools and rules.
+lint-pi-scripts: export PATH := $(CURDIR)/editors/vscode/node_modules/.bin:$(CURDIR)/.rigs/conda/bin:$(PATH)
+lint-pi-scripts: editors/vscode/node_modules/.package-lock.json .rigs/pi
+	tsc -p pi_lsp/pi_scripts
+	eslint --max-warnings 0 --config editors/vscode/eslint.config.mjs pi_lsp/pi_scripts
+	prettier --check --log-level=warn --print-width 120 "pi_lsp/pi_scripts/**/*.ts"
+
+catalogue: .venv/.base
+	$(BIN)/python -m pi_lsp.models.catalogue.snapshot $(ARGS)
+
+agreement: .venv/.test .rigs/pi
+	$(BIN)/python -m tests.bench.agreement $(ARGS)
 
 test-peers: .venv/.test .venv/.peers rigs vsix
 	$(BIN)/pytest -q tests/peers

@@ -37,7 +37,9 @@ class Project:
         self.store = SettingsStore(root, restricted=restricted)
         self.root = self.store.project
         self.frontend = frontend
-        self.models = Models(agent_dir())
+        self.models = Models(
+            agent_dir(), lambda: self.store.current().http_proxy, frontend.changed if resumes else None
+        )
         self.hooks = Hooks(self.store, lambda text: frontend.tell("error", text))
         self.outbox = Outbox(self.root)
         self.open_agent: Agent | None = None

@@ -14,11 +14,15 @@ from pi_lsp.frontend import Frontend
 from pi_lsp.models.client import Models
 from pi_lsp.models.model import Model, Policy, ProviderError, Request
 from pi_lsp.models.reply import Reply
-from pi_lsp.session.messages import Message, blocks_of
+from pi_lsp.session.lines import Entry
+from pi_lsp.session.messages import Message, blocks_of, is_unfinished
 from pi_lsp.tools.toolbox import Toolbox
 from pi_lsp.view.edits import edit_entry
+from pi_lsp.view.request import without_images
+from pi_lsp.view.view import View
 
 _FEWEST_OUTPUT_TOKENS = 256
+_AMPLE_OUTPUT_TOKENS = 16_384
 _DELTAS: dict[str, type[TextDelta | ThinkingDelta | CallBegun]] = {
     "text": TextDelta,
     "thinking": ThinkingDelta,
@@ -52,10 +56,10 @@ class Replies:
         compacted = False
         while True:
             now = await self._reader.snapshot_for_request()
-            model = self._models.require_for_prompts(now.model)
+            model = self._models.require_reachable(now.model)
             await self._compactions.prepare_ahead(now)
             entry_id, message, error = await self._request(now, model)
-            if error and error.failure == "too_large" and (removals := image_removals(self._reader.last_view)):
+            if error and (removals := self._image_removals(error, model)):
                 self._writer.append(edit_entry(entry_id, None), *removals)
                 continue
             overflowed = error is not None and error.failure in ("overflow", "too_large")
@@ -73,14 +77,14 @@ class Replies:
 
     async def _request(self, now: Snapshot, model: Model) -> tuple[str, Message, ProviderError | None]:
         emit, store = self._streaming.emit, self._streaming.store
-        free = model.context_window - int(now.meter.total * 1.02) - 64
         request = Request(
             self._reader.system_prompt(),
             now.view.request(images=not now.settings.images.block_images),
-            min(model.max_tokens, max(free, _FEWEST_OUTPUT_TOKENS)),
+            _output_limit(model, now.meter.total),
             self._toolbox.specs,
             now.thinking_level,
             now.view.log.index.header.id,
+            fit_images=now.settings.images.auto_resize,
         )
         reply = Reply(model, lambda kind, text: emit(_DELTAS[kind](text)))
         self._frontend.progress(f"Waiting for {model.ref}")
@@ -97,6 +101,17 @@ class Replies:
             raise
         return store(message), message, error
 
+    def _image_removals(self, error: ProviderError, model: Model) -> list[Entry]:
+        """Edits that take out the images that may have caused the error."""
+        if error.failure == "too_large":
+            return image_removals(self._reader.last_view)
+        if error.failure != "image":
+            return []
+        removals = _refused_image_removals(self._reader.last_view, model)
+        if removals:
+            self._frontend.tell("warning", f"{error} The request is sent again without it.")
+        return removals
+
     async def _stopped_early(self, message: Message, model: Model) -> bool:
         """Whether the window, and not the output limit, cut the reply off, and compacting can help."""
         if message["stopReason"] != "length" or blocks_of(message, "toolCall"):
@@ -106,3 +121,28 @@ class Replies:
             return False
         cut = await asyncio.to_thread(choose_cut, now.overflowed(), automatic=True)
         return cut is not None and len(cut.plan.kept_in(now.view)) > 1
+
+
+def _output_limit(model: Model, used: int) -> int:
+    """The most output to ask for. Some providers refuse a request whose input and limit together pass the window."""
+    free = model.context_window - int(used * 1.02) - 64
+    # Our count may be low, so past what any reply needs a wide margin is kept.
+    safely_free = model.context_window - int(used * 1.3) - 4096
+    return min(model.max_tokens, max(safely_free, min(free, _AMPLE_OUTPUT_TOKENS), _FEWEST_OUTPUT_TOKENS))
+
+
+def _refused_image_removals(view: View, model: Model) -> list[Entry]:
+    """Edits that drop the images that this model has not yet accepted, or all if there are none such."""
+    holders: list[tuple[int, Message]] = []
+    accepted = 0
+    for position, message in view.read(view.kept):
+        if blocks_of(message, "image"):
+            holders.append((position, message))
+        elif (message.get("provider"), message.get("model")) == (model.provider, model.id) and not is_unfinished(
+            message
+        ):
+            accepted = len(holders)
+    return [
+        edit_entry(view.log.ids[position], without_images(message["content"], "[Image removed: the model refused it.]"))
+        for position, message in holders[accepted:] or holders
+    ]

@@ -41,7 +41,7 @@ class RunLoop:
         ending, start = Ending("error", error_message="The run failed."), len(self.reader.last_view.log)
         self._taken = []
         try:
-            self.models.require_for_prompts((await self.reader.snapshot_for_work()).model)
+            self.models.require_reachable((await self.reader.snapshot_for_work()).model)
             with self.writer.on_one_branch():
                 ending = await self._converse()
         except asyncio.CancelledError:
@@ -98,7 +98,7 @@ class RunLoop:
 
     def _choices_to_record(self, now: Snapshot) -> list[Entry]:
         """Entries for the model and the thinking level, where they come from the settings."""
-        model, branch, entries = self.models.require_for_prompts(now.model), now.view.branch, []
+        model, branch, entries = self.models.require_reachable(now.model), now.view.branch, []
         if model_of(branch) != (model.provider, model.id):
             entries.append(model_entry(model.provider, model.id))
         if model.reasoning and thinking_level_of(branch) is None:

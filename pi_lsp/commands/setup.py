@@ -47,7 +47,7 @@ class Trusted(Said):
 
 @command("listModels")
 async def list_models(project: Project, args: Arguments) -> ModelList:
-    models = [ModelItem(model.ref, _description(model)) for model in await project.models.available()]
+    models = [ModelItem(model.ref, _description(model)) for model in await project.models.available(probe=True)]
     none = f"No model is set up. Set a key such as ANTHROPIC_API_KEY, or add a server to {agent_dir() / 'models.json'}."
     message = ", ".join(item.model for item in models[:20]) or " ".join(project.models.problems()) or none
     return ModelList(models, list(get_args(Level)), message=message)
@@ -94,4 +94,4 @@ async def diagnose(project: Project, args: Arguments) -> Diagnosis:
 
 def _description(model: Model) -> str:
     window = f"{window_text(model.context_window, model.window_source)} window"
-    return f"{window}, {model.limitation}" if model.limitation else window
+    return f"{window}, through Pi" if model.backend == "pi" else window

@@ -48,7 +48,12 @@ async def doctor(project: Project) -> Diagnosis:
     except PiLspError as error:
         summarizer = "none"
         problems.append(str(error))
-    readiness = model.limitation or "ready" if model and model.reachable else "no credentials"
+    catalogue, unreadable = project.models.catalogue_report()
+    if unreadable:
+        problems.append(unreadable)
+    readiness = "no credentials"
+    if model and model.reachable:
+        readiness = "ready, through Pi" if model.backend == "pi" else "ready"
     waiting = f"; waiting for trust: {', '.join(store.awaiting_trust())}" if store.awaiting_trust() else ""
     credentials = (f"{provider} ({source})" for provider, source in project.models.credential_report().items())
     source = _WINDOW_SOURCES[model.window_source if model else "guess"]
@@ -60,6 +65,7 @@ async def doctor(project: Project) -> Diagnosis:
         "Trust": ("trusted" if store.trusted else "not trusted") + waiting,
         "Model": f"{model.ref}: {readiness}" if model else "none chosen",
         "Context window": f"{now.budgets.window:,} tokens, {source}",
+        "Catalogue": catalogue,
         "Budgets": f"reserve {now.budgets.reserve:,}, keep {now.budgets.keep:,}",
         "Summariser": summarizer,
         "Credentials": ", ".join(credentials) or "none found",

@@ -13,9 +13,11 @@ T = TypeVar("T")
 
 
 @asynccontextmanager
-async def running(command: str | list[str], cwd: Path, env: Mapping[str, str]) -> AsyncIterator[Process]:
+async def running(
+    command: str | list[str], cwd: Path, env: Mapping[str, str], **options: Any
+) -> AsyncIterator[Process]:
     """A string is run by the shell."""
-    options: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE, "limit": MAX_REPLY_BYTES}
+    options |= {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE, "limit": MAX_REPLY_BYTES}
     if isinstance(command, str):
         child = await asyncio.create_subprocess_shell(command, cwd=cwd, env=dict(env), **options)
     else:

@@ -19,7 +19,9 @@ _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
 
 
-class Tier(msgspec.Struct, rename="camel"):
+class Tier(msgspec.Struct, rename="camel", frozen=True, omit_defaults=True):
+    """Dollars for a million tokens, in a request of more than `input_tokens_above`. None where it is not known."""
+
     input_tokens_above: float = 0
     input: float | None = None
     output: float | None = None
@@ -27,10 +29,10 @@ class Tier(msgspec.Struct, rename="camel"):
     cache_write: float | None = None
 
 
-class Rates(Tier):
-    """Dollars for a million tokens."""
+class Rates(Tier, frozen=True):
+    """A model's prices, and the tiers that replace them for a large request."""
 
-    tiers: list[Tier] | None = None
+    tiers: tuple[Tier, ...] | None = None
 
 
 class ModelEntry(msgspec.Struct, rename="camel", omit_defaults=True):

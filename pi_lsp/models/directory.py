@@ -1,19 +1,13 @@
 """Which providers there are, and which of them can be reached. Sends nothing and runs nothing."""
 
-import os
-import shutil
-import time
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 
 from pi_lsp.models.config import ProviderEntry, ProviderFile, StoredCredential
 from pi_lsp.models.credentials import is_command, unset_variables
 from pi_lsp.models.endpoint import Endpoint, find_endpoint
-from pi_lsp.models.families import maker_of
+from pi_lsp.models.pi.installed import find_pi
 from pi_lsp.models.providers import APIS, BUILT_IN, UNLISTED
-
-_LOOK_FOR_PI_SECONDS = 10
 
 
 class ProviderDirectory:
@@ -46,7 +40,7 @@ class ProviderDirectory:
 
     def find_provider(self, model_id: str) -> str | None:
         declaring = (name for name in self._models.entries if model_id in self.declared_models(name))
-        return next(declaring, None) or maker_of(model_id)
+        return next(declaring, None)
 
     def why_unreachable(self, endpoint: Endpoint) -> str:
         provider = endpoint.provider
@@ -69,7 +63,7 @@ class ProviderDirectory:
         report = {}
         for provider in self.providers():
             endpoint = self._first_endpoint(provider)
-            if endpoint.direct:
+            if endpoint.direct and not (endpoint.credential.signed_in and find_pi()):
                 report[provider] = endpoint.credential.source or "none needed"
             elif endpoint.pi_source:
                 report[provider] = f"{endpoint.pi_source}, through Pi{'' if find_pi() else ' (not on PATH)'}"
@@ -98,14 +92,3 @@ class ProviderDirectory:
                 yield f"{place}.models[{index}]: Give the model or its provider a valid baseUrl."
             elif not endpoint.api:
                 yield f"{place}.models[{index}]: Give the model or its provider an api: {', '.join(APIS)}."
-
-
-def find_pi() -> str | None:
-    return _which_pi(os.environ.get("PATH"), int(time.monotonic() / _LOOK_FOR_PI_SECONDS))
-
-
-@lru_cache(maxsize=1)
-def _which_pi(path: str | None, period: int) -> str | None:
-    found = shutil.which("pi", path=path)
-    # A relative answer lies in the current folder, which may be a stranger's project.
-    return found if found and os.path.isabs(found) else None

@@ -1,7 +1,7 @@
 """One model's settings: models.json laid over what is built in."""
 
 import ipaddress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -10,8 +10,7 @@ import msgspec
 
 from pi_lsp.models.config import ModelEntry, ProviderEntry, StoredCredential
 from pi_lsp.models.credentials import Credential, find_credential, interpolate
-from pi_lsp.models.families import family_of
-from pi_lsp.models.providers import APIS, BUILT_IN, UNLISTED, provider_at
+from pi_lsp.models.providers import ANTHROPIC, APIS, BUILT_IN, GOOGLE, UNLISTED, dialect_of, provider_at
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -25,13 +24,17 @@ class Endpoint:
     id: str
     api: str
     base_url: str
+    # What models.json says of the model. `described` lays that over its listing.
     settings: ModelEntry
     compat: dict[str, Any]
+    # Whether models.json defines the model, rather than overriding one that is built in.
+    declared: bool
     # As they are written, like the key.
     headers: dict[str, str]
     bearer: bool
     credential: Credential
-    catalogue: str
+    # The built-in provider that it is or points to, whose catalogue and dialect apply. Empty if there is none.
+    like: str
     known: bool
     # We speak its API, and it has a key or needs none.
     direct: bool
@@ -49,13 +52,36 @@ class Endpoint:
     def local(self) -> bool:
         return is_local(self.host)
 
+    @property
+    def catalogued(self) -> bool:
+        """Whether models.dev lists its provider."""
+        return bool(self.like and BUILT_IN[self.like].catalogue)
+
+    @property
+    def native(self) -> bool:
+        """Whether its API belongs to one maker, so that the maker's listing says how to ask for thinking."""
+        return self.api in (ANTHROPIC, GOOGLE)
+
+    def described(self, listing: ModelEntry) -> "Endpoint":
+        """The endpoint with what a catalogue knows of the model, wherever models.json is silent."""
+        compat, levels = listing.compat, listing.thinking_level_map
+        if listing.api not in (None, self.api):
+            # Switches mean nothing in another API, but a model that lists efforts takes them in any.
+            compat = {"supportsReasoningEffort": True} if levels.get("high") and self.like else {}
+        base = ModelEntry(context_window=listing.context_window, cost=listing.cost, thinking_level_map=levels)
+        if not self.declared:
+            # A declared model has Pi's defaults for these.
+            base.input, base.reasoning, base.max_tokens = listing.input, listing.reasoning, listing.max_tokens
+        compat = dialect_of(self.like, self.host) | compat | self.compat
+        return replace(self, settings=overlay(base, self.settings), compat=compat)
+
 
 def find_endpoint(
     provider: str, model_id: str, declared: ProviderEntry | None, stored: StoredCredential | None
 ) -> Endpoint:
     entry, built_in = declared or _NO_ENTRY, BUILT_IN.get(provider, UNLISTED)
     models = entry.chat_models()
-    settings = models.get(model_id) or (ModelEntry() if built_in is UNLISTED else family_of(model_id))
+    settings = models.get(model_id) or ModelEntry()
     if override := entry.model_overrides.get(model_id):
         settings = overlay(settings, override)
     credential = find_credential(built_in, entry, stored)
@@ -64,7 +90,6 @@ def find_endpoint(
     if not custom_url:
         base_url = base_url.replace("//v1", "/v1").replace("/v1/v1", "/v1")
     api = settings.api or entry.api or (built_in.api if built_in.base_url else "")
-    like = provider_at(base_url) if built_in is UNLISTED else built_in
     headers = entry.headers | settings.headers
     # A built-in provider that is merely sent to another remote address still needs its key.
     own_server = (custom_url and (built_in is UNLISTED or models or headers)) or is_local(host_of(base_url))
@@ -77,11 +102,12 @@ def find_endpoint(
         api=api,
         base_url=base_url,
         settings=settings,
-        compat=like.compat | entry.compat | settings.compat,
+        compat=entry.compat | settings.compat,
+        declared=model_id in models or bool(custom_url and built_in is UNLISTED),
         headers=headers,
         bearer=entry.auth_header,
         credential=credential,
-        catalogue=like.catalogue,
+        like=provider_at(host_of(base_url)) if built_in is UNLISTED else provider,
         known=bool(declared or stored or built_in is not UNLISTED),
         direct=speaks and bool(credential.key or keyless),
         pi_source=credential.pi_source or credential.source or for_pi,

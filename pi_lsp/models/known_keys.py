@@ -32,7 +32,7 @@ class KnownKeys:
         self._keys: set[str] = set()
 
     def current(self) -> set[str]:
-        found = [os.environ[name] for name in os.environ if _is_secret_variable(name)]
+        found = [os.environ[name] for name in os.environ if is_secret_variable(name)]
         for path in self._paths:
             with suppress(OSError):
                 status = path.stat()
@@ -44,7 +44,7 @@ class KnownKeys:
         return self._keys
 
 
-def _is_secret_variable(name: str) -> bool:
+def is_secret_variable(name: str) -> bool:
     return name.upper().endswith(("_KEY", "_TOKEN", "_SECRET", "PASSWORD", "_TOKEN_BEDROCK"))
 
 

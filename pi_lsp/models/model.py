@@ -4,15 +4,17 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pi_lsp.errors import PiLspError
+from pi_lsp.models.config import Rates
 from pi_lsp.session.messages import Message
 from pi_lsp.settings.schema import Settings
 
 GUESSED_WINDOW = 128_000
+LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 # On the wire, where a streamed token takes up to 300 bytes.
 MAX_REPLY_BYTES = 64 << 20
 
 WindowSource = Literal["models.json", "server", "catalogue", "error", "guess"]
-Failure = Literal["overflow", "too_large", "auth", "transient", "refused"]
+Failure = Literal["overflow", "too_large", "image", "auth", "transient", "refused"]
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,6 @@ class Model:
     id: str
     # The name of the back end that reaches it, or None if none can.
     backend: str | None = None
-    # Why it can write summaries but cannot take prompts. Empty if it can do both.
-    limitation: str = ""
     # Whether the provider is built in, in models.json or in auth.json.
     known: bool = False
     local: bool = False
@@ -32,7 +32,10 @@ class Model:
     window_source: WindowSource = "guess"
     max_tokens: int = 16_384
     reasoning: bool = False
+    # Those of LEVELS that it has.
+    thinking_levels: tuple[str, ...] = ("off",)
     images: bool = False
+    rates: Rates = field(default_factory=Rates)
     # Whether the server takes one request at a time.
     serial: bool = False
 
@@ -43,10 +46,6 @@ class Model:
     @property
     def reachable(self) -> bool:
         return self.backend is not None
-
-    @property
-    def takes_prompts(self) -> bool:
-        return self.reachable and not self.limitation
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,8 @@ class Request:
     thinking: str = "off"
     # The session's id. Without one the request is a one-off and writes no prompt cache.
     cache_key: str | None = None
+    # Whether images are scaled down to the size that every provider accepts.
+    fit_images: bool = True
 
 
 class ProviderError(PiLspError):
@@ -73,11 +74,13 @@ class ProviderError(PiLspError):
 
     code = "provider"
 
-    def __init__(self, message: str, failure: Failure, *, window: int | None = None) -> None:
+    def __init__(self, message: str, failure: Failure, *, window: int | None = None, unexplained: str = "") -> None:
         super().__init__(message)
         self.failure = failure
         # The real context window, where an overflow error states it.
         self.window = window
+        # What the provider said, if it refused the request for no cause that we know.
+        self.unexplained = unexplained
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from pi_lsp.session.messages import Usage, normalize_usage
 def priced(tokens: dict[str, float], rates: Rates) -> Usage:
     """`tokens` is keyed like `Usage`. A tier's rates apply to the whole request."""
     prompt = sum(count for kind, count in tokens.items() if kind != "output")
-    reached: list[Tier] = [tier for tier in rates.tiers or () if prompt > tier.input_tokens_above]
-    tier = max(reached, key=lambda tier: tier.input_tokens_above, default=rates)
+    reached = [tier for tier in rates.tiers or () if prompt > tier.input_tokens_above]
+    tier: Tier = max(reached, key=lambda tier: tier.input_tokens_above, default=rates)
     per_million = {
         "input": tier.input,
         "output": tier.output,

@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pi_lsp.models.config import Rates
 from pi_lsp.models.model import Model
 from pi_lsp.models.prices import priced
 from pi_lsp.session.messages import Message, Usage, as_number, normalize, normalize_content, now_ms, well_formed
@@ -36,7 +35,6 @@ class Reply:
         self._model = model
         self._on_delta = on_delta or (lambda kind, text: None)
         self.api = ""
-        self.rates = Rates()
         self.reset()
 
     def reset(self, taken_ids: Iterable[str] = ()) -> None:
@@ -45,9 +43,15 @@ class Reply:
         self._taken_ids = set(taken_ids)
         self._timestamp = now_ms()
         self.response_id = ""
-        self.usage: Usage = priced({}, self.rates)
+        # Further fields of the message.
+        self.extras: dict[str, str] = {}
+        self.usage: Usage = priced({}, self._model.rates)
         # None until the provider has said how the reply ends.
         self.stop: Literal["stop", "length"] | None = None
+
+    def drop_parts(self) -> None:
+        """Forget the content, so that a final version can take its place."""
+        self._parts = {}
 
     def message(self) -> Message:
         """The message so far. One that the provider did not finish has the stop reason "error"."""
@@ -67,6 +71,7 @@ class Reply:
             "usage": self.usage,
             "stopReason": stop_reason,
             "timestamp": self._timestamp,
+            **self.extras,
         }
         return normalize(message | ({"responseId": well_formed(self.response_id)} if self.response_id else {}))
 
@@ -105,7 +110,7 @@ class Reply:
         """`prompt` counts the cached tokens too."""
         cached = {"cacheRead": as_number(cache_read), "cacheWrite": as_number(cache_write)}
         fresh = max(0, as_number(prompt) - sum(cached.values()))
-        self.usage = priced({"input": fresh, "output": as_number(output), **cached}, self.rates)
+        self.usage = priced({"input": fresh, "output": as_number(output), **cached}, self._model.rates)
 
     def _block(self, part: Part) -> dict[str, Any] | None:
         """None for a broken tool call, and empty for a part with nothing in it."""

@@ -10,14 +10,14 @@ import httpx
 from httpx_sse import EventSource
 
 from pi_lsp import __version__
-from pi_lsp.models.endpoint import Endpoint
+from pi_lsp.models.endpoint import host_of, is_local
 from pi_lsp.models.failures import Reported, Transient, scrub
 from pi_lsp.models.model import MAX_REPLY_BYTES, Policy, ProviderError
 from pi_lsp.models.wire.base import Wire, encode
 
 CONNECT_SECONDS = 20.0
-PAGE_SECONDS = 1.5
-MAX_PAGE_BYTES = 1 << 20
+MAX_PAGE_BYTES = 32 << 20
+MAX_ERROR_BYTES = 1 << 20
 # Reading on to the end lets the connection be used again, but a server may hold it open.
 _LINGER_SECONDS = 0.2
 _STREAM_TYPE = {"content-type": "text/event-stream; charset=utf-8"}
@@ -31,7 +31,7 @@ class Transport:
     async def stream(self, wire: Wire, headers: dict[str, str], policy: Policy, secrets: Iterable[str]) -> None:
         """Send the wire's request and feed it the events. Raises `Reported` or a `ProviderError`."""
         endpoint, ref, idle = wire.endpoint, wire.model.ref, policy.idle_timeout or None
-        client = await self._client(endpoint, policy.proxy)
+        client = await self._client(endpoint.base_url, policy.proxy)
         timeout = httpx.Timeout(idle, connect=min(idle or CONNECT_SECONDS, CONNECT_SECONDS))
         headers = {"content-type": "application/json", "accept": "text/event-stream", **headers}
         try:
@@ -56,14 +56,17 @@ class Transport:
                 raise Transient(f"The connection to {ref} dropped before its reply was complete.") from None
         wire.finish()
 
-    async def page(self, endpoint: Endpoint, url: str, headers: dict[str, str]) -> object:
+    async def page(self, url: str, headers: dict[str, str], proxy: str | None, seconds: float, post: object) -> object:
         """The JSON at `url`: empty if the server has none there, and None if it does not answer."""
-        client = await self._client(endpoint, None)
-        with suppress(httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError):
-            async with asyncio.timeout(PAGE_SECONDS), client.stream("GET", url, headers=headers) as response:
+        with suppress(httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError, ProviderError):
+            client, method = await self._client(url, proxy), "GET" if post is None else "POST"
+            async with (
+                asyncio.timeout(seconds),
+                client.stream(method, url, headers=headers, json=post, timeout=None) as response,
+            ):
                 with suppress(ValueError, RecursionError):
                     if response.is_success:
-                        return json.loads(await _start_of(response))
+                        return await asyncio.to_thread(json.loads, await _start_of(response, MAX_PAGE_BYTES))
                 # llama-server answers 503 while it loads a model.
                 return None if response.is_server_error else {}
         return None
@@ -72,8 +75,9 @@ class Transport:
         while self._clients:
             await self._clients.popitem()[1].aclose()
 
-    async def _client(self, endpoint: Endpoint, proxy: str | None) -> httpx.AsyncClient:
-        key = (endpoint.base_url.startswith("https"), endpoint.local, None if endpoint.local else proxy)
+    async def _client(self, url: str, proxy: str | None) -> httpx.AsyncClient:
+        local = is_local(host_of(url))
+        key = (url.startswith("https"), local, None if local else proxy)
         async with self._building:
             if key not in self._clients:
                 self._clients[key] = await asyncio.to_thread(_new_client, *key)
@@ -104,7 +108,7 @@ def _new_client(secure: bool, local: bool, proxy: str | None) -> httpx.AsyncClie
 async def _read_events(response: httpx.Response, wire: Wire) -> None:
     media_type = response.headers.get("content-type", "")
     if not response.is_success or "json" in media_type or "html" in media_type:
-        body = (await _start_of(response)).decode(errors="replace")
+        body = (await _start_of(response, MAX_ERROR_BYTES)).decode(errors="replace")
         raise Reported(body, response.status_code, response.headers)
     bounded = httpx.Response(200, headers=_STREAM_TYPE, content=_bounded(response, wire.model.ref))
     with suppress(TimeoutError):
@@ -128,10 +132,10 @@ async def _bounded(response: httpx.Response, ref: str) -> AsyncIterator[bytes]:
     yield b"\n\n"
 
 
-async def _start_of(response: httpx.Response) -> bytes:
+async def _start_of(response: httpx.Response, limit: int) -> bytes:
     body = bytearray()
     async for chunk in response.aiter_bytes():
         body += chunk
-        if len(body) > MAX_PAGE_BYTES:
+        if len(body) > limit:
             break
     return bytes(body)

@@ -104,6 +104,7 @@ class LanguageServerSettings:
 @dataclass(frozen=True)
 class ImageSettings:
     block_images: Annotated[bool, About(SWITCH, "Send no images to models.", Scope.TRUSTED_TO_TURN_OFF)] = False
+    auto_resize: Annotated[bool, About(SWITCH, "Scale images down to 2,000 pixels a side.")] = True
 
 
 @dataclass(frozen=True)

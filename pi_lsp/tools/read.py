@@ -72,8 +72,7 @@ async def read(workspace: Workspace, given: str, max_bytes: int, first: int = 1,
     if not document.exists:
         raise ToolError(f"{path} does not exist.")
     data = document.data
-    allowed = not workspace.store.current().images.block_images
-    if image := await asyncio.to_thread(image_block, path, data, allowed=allowed):
+    if image := await asyncio.to_thread(image_block, path, data, workspace.store.current().images):
         return image
     if b"\0" in data[:8192]:
         raise ToolError(f"{path} is binary, or text that is not UTF-8. Inspect it with a command.")

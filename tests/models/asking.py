@@ -1,8 +1,11 @@
 """Short ways to make a request in a test."""
 
+import base64
+import io
 import json
 
 import pytest
+from PIL import Image
 
 from pi_lsp.models.client import Policy
 from pi_lsp.models.model import ProviderError, Request, ToolSpec
@@ -16,6 +19,13 @@ READ = ToolSpec(
     {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]},
 )
 PICTURE = {"type": "image", "data": "aGk=", "mimeType": "image/png"}
+
+
+def picture(width, height, kind="PNG"):
+    """A real image, as a block."""
+    file = io.BytesIO()
+    Image.new("RGB", (width, height), "teal").save(file, kind)
+    return {"type": "image", "data": base64.b64encode(file.getvalue()).decode(), "mimeType": f"image/{kind.lower()}"}
 
 
 def user(text):

@@ -1,7 +1,13 @@
 import pytest
 
 from pi_lsp.models.client import Models
+from pi_lsp.models.pi import installed
 from tests.support.standin import APIS, StandIn
+
+
+@pytest.fixture(autouse=True)
+def no_pi(monkeypatch):
+    monkeypatch.setattr(installed, "_which_pi", lambda *key: None)
 
 
 @pytest.fixture

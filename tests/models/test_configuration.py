@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from pi_lsp.models import credentials, directory
+from pi_lsp.models import credentials
+from pi_lsp.models.pi import installed
 from tests.models.asking import READ, ask, declare, failure, store
 from tests.support.standin import Fail
 
@@ -21,12 +22,7 @@ def provider(standin):
 
 @pytest.fixture
 def pi_installed(monkeypatch):
-    monkeypatch.setattr(directory, "_which_pi", lambda *key: sys.executable)
-
-
-@pytest.fixture(autouse=True)
-def no_pi(monkeypatch):
-    monkeypatch.setattr(directory, "_which_pi", lambda *key: None)
+    monkeypatch.setattr(installed, "_which_pi", lambda *key: sys.executable)
 
 
 def python(code):
@@ -111,19 +107,24 @@ async def test_a_sign_in_is_left_to_pi(models, agent_dir, request):
     request.getfixturevalue("pi_installed")
     assert [(await models.get(name, "m")).backend for name in ("anthropic", "openai")] == ["pi", None]
     assert models.credential_report()["anthropic"] == "a sign-in in auth.json, through Pi"
-    error = await failure(models, ref="anthropic/claude-opus-4-5", tools=[READ])
-    assert error.failure == "refused" and "summaries here but not prompts" in str(error)
-    assert "not a name" in str(await failure(models, ref="anthropic/a&b"))
+    # What stands in for Pi here does not know Pi's options.
+    assert "Pi did not start: unknown option" in str(await failure(models, ref="anthropic/claude-opus-4-5"))
+    assert "Pi did not start" in models.catalogue_report()[1]
 
 
-async def test_beside_a_sign_in_a_key_serves_only_what_pi_cannot(models, standin, agent_dir, pi_installed, monkeypatch):
+async def test_a_sign_in_comes_before_a_key_if_pi_is_there(models, standin, agent_dir, request, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "paid-key")
     store(agent_dir, anthropic=SIGN_IN)
     declare(agent_dir, anthropic={"baseUrl": standin.url})
     await ask(models, ref="anthropic/m", tools=[READ])
-    # What stands in for Pi here does not know Pi's options.
-    assert "Pi gave no reply" in str(await failure(models, ref="anthropic/m"))
+    request.getfixturevalue("pi_installed")
+    assert "Pi did not start" in str(await failure(models, ref="anthropic/m", tools=[READ]))
     assert [request.headers["x-api-key"] for request in standin.requests] == ["paid-key"]
+
+
+async def test_a_broken_pi_does_not_stop_a_model_with_a_key(models, standin, agent_dir, pi_installed):
+    declare(agent_dir, anthropic={"baseUrl": standin.url, "apiKey": "key"})
+    assert (await ask(models, ref="anthropic/claude-opus-4-5"))["usage"]["cost"]["total"] > 0
 
 
 @pytest.mark.parametrize(

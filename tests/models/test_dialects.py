@@ -48,16 +48,18 @@ def gemini(**thinking):
             "low",
             {"thinking": {"type": "enabled", "budget_tokens": 2048}},
         ),
-        ("anthropic/claude-opus-4-6", "xhigh", {"output_config": {"effort": "high"}}),
+        ("anthropic/claude-opus-4-6", "xhigh", {"output_config": {"effort": "max"}}),
         ("anthropic/claude-sonnet-5", "max", {"output_config": {"effort": "max"}}),
         ("anthropic/claude-sonnet-5", "off", {"thinking": None, "output_config": None}),
         ("openai/gpt-5.2", "off", {"reasoning": {"effort": "none"}, "store": False}),
         ("openai/gpt-5", "high", {"reasoning": {"effort": "high", "summary": "auto"}}),
         ("openai/gpt-4o", "high", {"reasoning": None, "include": None, "max_output_tokens": 4000}),
         ("google/gemini-2.5-flash", "off", gemini(includeThoughts=False, thinkingBudget=0)),
-        ("google/gemini-2.5-pro", "off", gemini(includeThoughts=False, thinkingBudget=128)),
+        ("google/gemini-2.5-pro", "off", gemini(includeThoughts=True, thinkingBudget=1024)),
         ("google/gemini-3-flash-preview", "high", gemini(includeThoughts=True, thinkingLevel="HIGH")),
         ("deepseek/deepseek-v4-pro", "off", {"thinking": {"type": "disabled"}, "max_tokens": 4000}),
+        ("moonshotai/kimi-k2.7-code", "off", {"thinking": {"type": "enabled"}}),
+        ("zai/glm-5.3", "off", {"thinking": {"type": "enabled"}, "reasoning_effort": "low"}),
         ("openrouter/openai/gpt-5", "low", {"reasoning": {"effort": "low"}}),
         ("groq/openai/gpt-oss-120b", "medium", {"reasoning_effort": "medium", "tools": None}),
     ],
@@ -73,6 +75,7 @@ async def test_thinking_levels(sent, ref, level, fields):
         ("anthropic/claude-opus-4-5", "cache_control", 3),
         ("openrouter/anthropic/claude-opus-4.5", "cache_control", 2),
         ("openai/gpt-5", "prompt_cache_key", 1),
+        ("vercel-ai-gateway/anthropic/claude-opus-4.5", '"providerOptions": {"gateway": {"caching": "auto"}}', 1),
     ],
 )
 async def test_only_a_sessions_requests_write_the_prompt_cache(sent, ref, mark, count):
@@ -100,7 +103,7 @@ async def test_declared_levels_sampling_and_compat_apply(models, standin, agent_
     await ask(models, thinking="low")
     body = standin.requests[0].body
     assert body["chat_template_kwargs"] == {"think": True, "effort": "mid", "fixed": 1}
-    assert repr((body["top_k"], body["temperature"], body["max_tokens"])) == "(20, 0.5, 100)"
+    assert repr((body["top_k"], body["temperature"], body["max_completion_tokens"])) == "(20, 0.5, 100)"
     assert "stream_options" not in body
 
 

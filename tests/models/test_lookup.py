@@ -6,10 +6,8 @@ import sys
 
 import pytest
 
-from pi_lsp.models import catalogue, local_server
-from pi_lsp.models.catalogue import Catalogue
+from pi_lsp.models import local_server
 from pi_lsp.models.model import Model
-from pi_lsp.models.providers import BUILT_IN
 from tests.models.asking import ask, declare, failure
 from tests.support.standin import Say, StandIn
 
@@ -58,7 +56,6 @@ async def test_the_window_comes_from_the_best_source(models, standin, agent_dir)
             (2048, True),
         ),
         ({"/props": {"total_slots": 4, "default_generation_settings": {"n_ctx": 512}}}, (512, False)),
-        ({"/api/ps": {"models": [{"name": "m:latest", "context_length": 4096}]}}, (4096, False)),
         ({"/api/v0/models": {"data": [{"id": "m", "loaded_context_length": 8192}]}}, (8192, False)),
         (
             {"/v1/models": {"data": [{"id": "other", "max_model_len": 99}]}, "/props": [None]},
@@ -74,10 +71,10 @@ async def test_a_local_server_is_asked_once(models, standin, pages, expected):
     assert standin.visited.count("/props") == 1
 
 
-async def test_ollama_is_asked_again_until_the_model_is_loaded(models, standin):
-    standin.pages["/api/ps"] = {"models": []}
+async def test_lm_studio_is_asked_again_until_the_model_is_loaded(models, standin):
+    standin.pages["/api/v0/models"] = {"data": [{"id": "m"}]}
     assert (await models.get("standin", "m", probe=True)).window_source == "guess"
-    standin.pages["/api/ps"] = {"models": [{"name": "m", "context_length": 4096}]}
+    standin.pages["/api/v0/models"] = {"data": [{"id": "m", "loaded_context_length": 4096}]}
     assert window(await models.get("standin", "m", probe=True)) == (4096, "server")
 
 
@@ -136,31 +133,11 @@ async def test_cost_comes_from_the_catalogue_under_any_override(models, standin,
     assert (cost["input"], cost["output"]) == pytest.approx((0.005, 0.000001))
 
 
-async def test_the_snapshot_agrees_with_genai_prices():
-    from genai_prices.data import providers
-
-    snapshot, by_id = Catalogue(), {provider.id: provider for provider in providers}
-    assert {provider.catalogue for provider in BUILT_IN.values()} - {""} <= set(by_id)
-    for provider in map(by_id.get, ("anthropic", "openai", "google", "x-ai")):
-        for name in (f"{model.id}{suffix}" for model in provider.models for suffix in ("-latest", "-preview")):
-            theirs = provider.find_model(name, all_providers=providers)
-            ours = await snapshot.find(provider.id, name)
-            # An exact id comes before an alias here, which keeps listing a large provider quick.
-            assert (ours and ours.id) in (name, theirs and theirs.id), name
-    assert (await snapshot.find("google", "gemini-2.5-pro")).window == 1_048_576
-
-
-def test_the_snapshot_is_built_once(monkeypatch):
-    built = catalogue._snapshot.__wrapped__()
-    monkeypatch.setattr(subprocess, "run", None)
-    assert "anthropic" in built and catalogue._snapshot.__wrapped__() == built
-
-
 def test_a_lookup_imports_nothing_slow(agent_dir):
     script = (
         "import asyncio, pathlib, sys; from pi_lsp.models.client import Models\n"
         "print(asyncio.run(Models(pathlib.Path(sys.argv[1])).get('openai', 'gpt-4o')).window_source)\n"
-        "print({'httpx', 'tenacity', 'genai_prices', 'psutil'} & set(sys.modules))"
+        "print({'httpx', 'tenacity', 'PIL', 'psutil'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", script, os.fspath(agent_dir)], text=True)
     assert output.split() == ["catalogue", "set()"]

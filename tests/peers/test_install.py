@@ -31,3 +31,10 @@ def test_it_compacts_a_session(program, project):
     path = script.save(project / "s.jsonl")
     result = json.loads(subprocess.check_output([program, "compact", path, "--json"], cwd=project))
     assert result["tokensAfter"] < result["tokensBefore"]
+
+
+@pytest.mark.timeout(900)
+def test_the_scripts_for_pi_and_the_catalogue_are_installed(program):
+    (package,) = program.parents[1].glob("**/site-packages/pi_lsp")
+    wanted = [*ROOT.glob("pi_lsp/pi_scripts/**/*.ts"), *ROOT.glob("pi_lsp/models/catalogue/snapshot.*")]
+    assert len(wanted) > 3 and all((package / path.relative_to(ROOT / "pi_lsp")).is_file() for path in wanted)

@@ -4,7 +4,7 @@ import json
 import select
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -78,6 +78,9 @@ class StandIn:
         # JSON by path, for what a local server says about itself, and the paths that were asked for.
         self.pages: dict[str, object] = {}
         self.visited: list[str] = []
+        self.visit_headers: list[dict[str, str]] = []
+        # Functions by path, for a POST that is no request to a model. Each is given the body.
+        self.actions: dict[str, Callable[[dict], object]] = {}
         self._lock = threading.Lock()
         self._script = (None, 0)
         self._errors: list[Exception] = []
@@ -149,12 +152,15 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         standin, path = self.server.standin, self.path.partition("?")[0]
         standin.visited.append(path)
+        standin.visit_headers.append({name.lower(): value for name, value in self.headers.items()})
         self._send(200 if path in standin.pages else 404, json.dumps(standin.pages.get(path, {})).encode())
 
     def do_POST(self):
         standin, sent = self.server.standin, self.rfile.read(int(self.headers["Content-Length"]))
         arrived, body = time.perf_counter(), json.loads(sent)
         api = next((api for api in APIS.values() if api.route in self.path), None)
+        if action := standin.actions.get(self.path):
+            return self._send(200, json.dumps(action(body)).encode())
         if api is None:
             return self.do_GET()
         headers = {name.lower(): value for name, value in self.headers.items()}

@@ -1,6 +1,5 @@
 """Anthropic messages."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -11,8 +10,6 @@ from pi_lsp.models.wire.base import EPHEMERAL, Json, Wire, encode
 from pi_lsp.session.messages import Block, Message, as_dict, as_number, as_text
 
 _MIN_BUDGET = 1024
-# Claude takes a token budget up to 4.5, and an effort from 4.6 on.
-_TAKES_EFFORT = re.compile(r"claude-(?:[a-z]+-(?:4[-.][6-9]|[5-9])(?!\d)|mythos)")
 _PROMPT_FIELDS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -26,8 +23,12 @@ class AnthropicMessages(Wire):
     def url(self) -> str:
         return f"{self.endpoint.base_url.removesuffix('/v1')}/v1/messages"
 
+    @staticmethod
+    def key_headers(key: str | None) -> dict[str, str]:
+        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+
     def headers(self, key: str | None) -> dict[str, str]:
-        headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+        headers = self.key_headers(key)
         if self.endpoint.provider == "anthropic" and self.thinks and not self._takes_effort():
             headers["anthropic-beta"] = "interleaved-thinking-2025-05-14"
         return headers
@@ -63,7 +64,7 @@ class AnthropicMessages(Wire):
         return body
 
     def _takes_effort(self) -> bool:
-        return bool(self.compat.get("forceAdaptiveThinking", _TAKES_EFFORT.search(self.model.id)))
+        return bool(self.compat.get("forceAdaptiveThinking"))
 
     def _blocks(self, message: Message) -> Iterator[Json]:
         if message["role"] == "toolResult":

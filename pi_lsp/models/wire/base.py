@@ -9,13 +9,12 @@ import msgspec
 
 from pi_lsp.models.endpoint import Endpoint
 from pi_lsp.models.failures import Reported, Transient
-from pi_lsp.models.model import Model, Request
+from pi_lsp.models.model import LEVELS, Model, Request
 from pi_lsp.models.reply import Reply
 from pi_lsp.session.messages import Block, as_dict, well_formed
 
 Json = dict[str, Any]
 
-LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 EPHEMERAL = {"cache_control": {"type": "ephemeral"}}
 _THINKING_BUDGETS = {"off": 0, "minimal": 1024, "low": 2048, "medium": 8192}
 _HIGH_THINKING_BUDGET = 16_384
@@ -29,7 +28,7 @@ class Wire(ABC):
         self.compat = endpoint.compat
         self.max_tokens = max(1, min(request.max_tokens, model.max_tokens))
         levels = endpoint.settings.thinking_level_map
-        self.level = _nearest_level(request.thinking, levels) if model.reasoning else "off"
+        self.level = _nearest_level(request.thinking, model.thinking_levels)
         self.thinks = self.level != "off"
         # The provider's word for the level, or None to leave it unsaid.
         self.effort = levels.get(self.level, self.level if self.thinks else None) if model.reasoning else None
@@ -48,8 +47,13 @@ class Wire(ABC):
     def read(self, event: Json) -> None:
         """Take in one event, of which no field can be trusted to have its documented type."""
 
-    def headers(self, key: str | None) -> dict[str, str]:
+    @staticmethod
+    def key_headers(key: str | None) -> dict[str, str]:
+        """The headers that any request to this API needs."""
         return bearer(key)
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return self.key_headers(key)
 
     def feed(self, data: str) -> None:
         if data.strip() == "[DONE]":
@@ -97,12 +101,7 @@ def stored_json(signature: str | None) -> object:
     return None
 
 
-def _nearest_level(wanted: str, levels: dict[str, str | None]) -> str:
+def _nearest_level(wanted: str, levels: tuple[str, ...]) -> str:
     """The wanted level if the model has it, else the next one up, else the next one down."""
     start = LEVELS.index(wanted) if wanted in LEVELS else 0
-    offered = (
-        level
-        for level in (*LEVELS[start:], *reversed(LEVELS[:start]))
-        if levels.get(level, None if level in ("xhigh", "max") else level) is not None
-    )
-    return next(offered, "off")
+    return next((level for level in (*LEVELS[start:], *reversed(LEVELS[:start])) if level in levels), "off")

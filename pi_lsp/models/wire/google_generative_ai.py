@@ -28,7 +28,8 @@ class GoogleGenerativeAi(Wire):
         name = quote(self.model.id.removeprefix("models/"), safe="")
         return f"{self.endpoint.base_url}/models/{name}:streamGenerateContent?alt=sse"
 
-    def headers(self, key: str | None) -> dict[str, str]:
+    @staticmethod
+    def key_headers(key: str | None) -> dict[str, str]:
         return {"x-goog-api-key": key} if key else {}
 
     def body(self) -> Json:
@@ -100,7 +101,7 @@ class GoogleGenerativeAi(Wire):
         if blocked := as_text(as_dict(event.get("promptFeedback")).get("blockReason")):
             raise declined(self.model.ref, blocked)
         reason = as_text(candidate.get("finishReason"))
-        if reason in ("STOP", "MAX_TOKENS"):
+        if reason in ("STOP", "MAX_TOKENS", "CONTINUATION"):
             reply.stop = "stop" if reason == "STOP" else "length"
         elif reason in _WORTH_RETRYING:
             raise Transient(f"{self.model.ref} gave up on its reply ({reason}).")

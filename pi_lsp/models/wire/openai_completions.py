@@ -16,6 +16,7 @@ class OpenAiCompletions(Wire):
         super().__init__(*arguments)
         self._details: list[Json] = []
         self._call_ids: dict[float, str] = {}
+        self.max_tokens_field = as_text(self.compat.get("maxTokensField")) or "max_completion_tokens"
 
     def url(self) -> str:
         return f"{self.endpoint.base_url}/chat/completions"
@@ -23,7 +24,7 @@ class OpenAiCompletions(Wire):
     def body(self) -> Json:
         compat, request = self.compat, self.request
         body: Json = {"model": self.model.id, "messages": self._messages(), "stream": True}
-        body[as_text(compat.get("maxTokensField")) or "max_tokens"] = self.max_tokens
+        body[self.max_tokens_field] = self.max_tokens
         if request.tools or compat.get("requiresToolsWithToolHistory"):
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
         if compat.get("supportsUsageInStreaming", True):
@@ -34,8 +35,12 @@ class OpenAiCompletions(Wire):
             body["prompt_cache_key"] = request.cache_key[:64]
         if routing := compat.get("openRouterRouting"):
             body["provider"] = routing
-        if routing := compat.get("vercelGatewayRouting"):
-            body["providerOptions"] = {"gateway": routing}
+        gateway = as_dict(compat.get("vercelGatewayRouting"))
+        if request.cache_key and self.endpoint.like == "vercel-ai-gateway":
+            # The gateway then adds the cache marks that Claude and others need.
+            gateway = gateway | {"caching": "auto"}
+        if gateway:
+            body["providerOptions"] = {"gateway": gateway}
         if "vllmPriority" in compat:
             body["priority"] = compat["vllmPriority"]
         return body | (self._thinking() if self.model.reasoning else {}) | self.sampling()
@@ -54,10 +59,10 @@ class OpenAiCompletions(Wire):
             }
 
         formats: dict[str, Json] = {
-            "openrouter": {"reasoning": {"effort": self.effort}} if self.effort else {},
+            "openrouter": {"reasoning": {"effort": self.effort or "none"}},
             "deepseek": switch | effort,
             "ant-ling": switch | effort,
-            "zai": switch,
+            "zai": switch | effort,
             "together": {"reasoning": {"enabled": on}} | effort,
             "qwen": {"enable_thinking": on},
             "qwen-chat-template": {"chat_template_kwargs": {"enable_thinking": on, "preserve_thinking": True}},

@@ -123,9 +123,14 @@ def _assistant_items(content: list[Block]) -> Iterator[Json]:
                 yield item
         elif block["type"] == "text":
             stored = as_dict(stored_json(block.get("textSignature")))
-            kept = {key: stored[key] for key in (("id", "phase") if reasoned else ("phase",)) if stored.get(key)}
-            parts = [{"type": "output_text", "text": block["text"], "annotations": []}]
-            yield {"type": "message", "role": "assistant", "status": "completed", "content": parts, **kept}
+            phase = {"phase": stored["phase"]} if stored.get("phase") else {}
+            if reasoned and stored.get("id"):
+                parts = [{"type": "output_text", "text": block["text"], "annotations": []}]
+                item = {"type": "message", "id": stored["id"], "status": "completed", "content": parts}
+            else:
+                # The form of an output item requires an id.
+                item = {"type": "message", "content": block["text"]}
+            yield {"role": "assistant", **item, **phase}
         else:
             call_id, _, item_id = block["id"].partition("|")
             call = {
