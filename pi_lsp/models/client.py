@@ -14,7 +14,6 @@ from pi_lsp.models.catalogue.listing import Listing
 from pi_lsp.models.config import ModelEntry, Rates
 from pi_lsp.models.directory import ProviderDirectory
 from pi_lsp.models.endpoint import Endpoint
-from pi_lsp.models.failures import judged, rough_tokens
 from pi_lsp.models.images import ImageFitter
 from pi_lsp.models.known_keys import KnownKeys
 from pi_lsp.models.model import GUESSED_WINDOW, LEVELS, Model, Policy, ProviderError, Request, WindowSource
@@ -95,6 +94,8 @@ class Models:
         on_retry: Callable[[str], None] | None = None,
     ) -> None:
         """Fill `reply`, or raise a `ProviderError`. Before each `on_retry`, the reply is emptied."""
+        from pi_lsp.models.failures import judged, rough_tokens  # Its patterns stay out of start-up.
+
         endpoint = self._directory.refresh().endpoint(model.provider, model.id)
         if not (backend := self._backend_for(endpoint)):
             raise ProviderError(self._directory.why_unreachable(endpoint), "auth")
