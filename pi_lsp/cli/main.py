@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import io
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,30 +10,31 @@ from typing import get_args
 
 from pi_lsp import __version__
 from pi_lsp.cli import verbs
+from pi_lsp.cli.terminal import INTERRUPTED, Terminal, write
 from pi_lsp.display.tree import Filter
-from pi_lsp.display.wording import printable
 from pi_lsp.errors import PiLspError
+
+_SESSION_HELP = "a session's .jsonl file (default: this folder's latest)"
 
 
 def run() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    options = _parser().parse_args()
     try:
+        options = _parser().parse_args()
         return int(asyncio.run(options.verb(options)) or 0)
     except PiLspError as error:
         cause = str(error)
         for name, value in error.retry.argument.items() if error.retry else ():
             cause = cause.replace(f'{name} "{value}"', f"--{name} {value}")
-        print(f"pi-lsp: {printable(cause)}", file=sys.stderr)
+        Terminal().tell("error", cause)
         return 1
     except KeyboardInterrupt:
-        print("pi-lsp: Interrupted.", file=sys.stderr)
-        return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        Terminal().tell("info", "Interrupted.")
+        return INTERRUPTED
+    finally:
+        write("", sys.stdout)  # What argparse printed is still in the buffer.
 
 
 def _from(least: int) -> Callable[[str], int]:
@@ -49,7 +49,7 @@ def _from(least: int) -> Callable[[str], int]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="pi-lsp",
-        description="Compact and explore Pi sessions. With no verb, or with --stdio, it serves LSP.",
+        description="Prompt, compact and explore Pi sessions. With no verb, or with --stdio, it serves LSP.",
     )
     parser.add_argument("--version", action="version", version=f"pi-lsp {__version__}")
     choices = parser.add_subparsers(required=True, metavar="VERB")
@@ -58,13 +58,18 @@ def _parser() -> argparse.ArgumentParser:
         added = choices.add_parser(name, help=about, description=about)
         added.set_defaults(verb=getattr(verbs, name))
         if session:
-            added.add_argument("session", type=Path, metavar="SESSION", help="a session's .jsonl file")
+            added.add_argument("session", type=Path, nargs="?", metavar="SESSION", help=_SESSION_HELP)
         if json:
             added.add_argument("--json", action="store_true", help="print the command's result as JSON")
         return added
 
     demo = verb("demo", "show the tree, a compaction and a summarised move", json=False)
     demo.add_argument("session", type=Path, nargs="?", metavar="SESSION", help="work on a copy of this session")
+    prompt = verb("prompt", "run the agent on one prompt")
+    prompt.add_argument("text", metavar="TEXT", help="the prompt, or - to read it from standard input")
+    which = prompt.add_mutually_exclusive_group()
+    which.add_argument("--session", type=Path, metavar="SESSION", help=_SESSION_HELP)
+    which.add_argument("--new", action="store_true", help="start a new session")
     compact = verb("compact", "summarise the old part of a session", session=True)
     compact.add_argument("--instructions", metavar="TEXT", help="what the summary should focus on")
     compact.add_argument("--summarizer", metavar="NAME", help="auto, builtin or provider/modelId")
@@ -75,7 +80,8 @@ def _parser() -> argparse.ArgumentParser:
     tree.add_argument("--search", default="", metavar="WORDS", help="show the entries that hold all of these")
     tree.add_argument("--offset", type=_from(0), metavar="N", help="the first row (default: the page with the leaf)")
     tree.add_argument("--limit", type=_from(1), default=200, metavar="N", help="rows to show (default: 200)")
-    recall = verb("recall", "search what was compacted away, or fetch an entry by id", session=True)
+    recall = verb("recall", "search what was compacted away, or fetch an entry by id")
+    recall.add_argument("session", nargs="?", metavar="SESSION", help=_SESSION_HELP)
     recall.add_argument("query", nargs="+", metavar="QUERY")
     recall.add_argument("--limit", type=_from(1), default=10, metavar="N", help="hits to show (default: 10)")
     recall.add_argument("--offset", type=_from(0), default=0, metavar="N", help="the character to fetch from")

@@ -1,10 +1,12 @@
 """The terminal as a front end. Session text reaches it only as plain, printable text."""
 
+import errno
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TextIO
 
 from pi_lsp.display.compactions import Compacted, summarizer_name
 from pi_lsp.display.pages import LEGEND, row_lead
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.status import Status
 
+# The exit status after Ctrl-C.
+INTERRUPTED = 130
+
 _KIND_STYLES = {"user": "bold", "compaction": "bold magenta", "branchSummary": "magenta"}
 
 
@@ -24,7 +29,7 @@ class Terminal(Frontend):
         self._status: Status | None = None
 
     def tell(self, level: Literal["info", "warning", "error"], text: str) -> None:
-        print(f"pi-lsp: {printable(text)}", file=sys.stderr)
+        write(f"pi-lsp: {printable(text)}\n", sys.stderr)
 
     def progress(self, text: str) -> None:
         if self._status:
@@ -51,7 +56,18 @@ def say(text: str = "", style: str | None = None) -> None:
     if style and sys.stdout.isatty():
         _console().print(printable(text), style=style, soft_wrap=True)
     else:
-        print(printable(text))
+        write(printable(text) + "\n", sys.stdout)
+
+
+def write(text: str, stream: TextIO) -> None:
+    """Write at once. If the reader has gone, as `head` does, the work goes on and the rest is dropped."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is Windows's word for it.
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show_compaction(result: Compacted) -> None:
@@ -74,7 +90,9 @@ def show_tree(tree: Rows) -> None:
         tail = f" {row.description:>{sizes}}  {printable(row.id)}"
         line.truncate(max(console.width - len(tail), 20), overflow="ellipsis", pad=True)
         lines.append(Text.assemble(line, (tail, "dim")))
-    console.print(Text("\n").join(lines), soft_wrap=True)
+    with console.capture() as drawn:
+        console.print(Text("\n").join(lines), soft_wrap=True)
+    write(drawn.get(), sys.stdout)
     if later := max(tree.total - tree.offset - len(rows), 0):
         say(f"… {later:,} later rows", "dim")
     say(LEGEND if rows else "No entries.", "dim")

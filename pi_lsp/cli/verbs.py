@@ -2,24 +2,31 @@
 
 import asyncio
 import json
-import sys
 from argparse import Namespace
 from datetime import datetime
+from pathlib import Path
 
 import msgspec
 
 from pi_lsp.cli.demo import run_demo
-from pi_lsp.cli.opening import opened
+from pi_lsp.cli.opening import current_project, names_a_session, opened
+from pi_lsp.cli.prompting import run_prompt
 from pi_lsp.cli.terminal import say, show_compaction, show_tree
 from pi_lsp.commands import compacting, setup
 from pi_lsp.commands import sessions as session_commands
 from pi_lsp.commands import tree as tree_commands
 from pi_lsp.commands.registry import Arguments
 from pi_lsp.display.shape import Shape
+from pi_lsp.errors import UsageError
 from pi_lsp.session.messages import well_formed
 from pi_lsp.tokens import vocabulary
 
 _FETCH_SECONDS = 20
+
+
+async def prompt(options: Namespace) -> int:
+    vocabulary.fetch_in_background()
+    return await run_prompt(options)
 
 
 async def compact(options: Namespace) -> int:
@@ -64,8 +71,12 @@ async def tree(options: Namespace) -> None:
 
 
 async def recall(options: Namespace) -> None:
-    query = well_formed(" ".join(options.query))
-    async with opened(options.session, "Searching") as project:
+    words = [options.session, *options.query] if options.session else options.query
+    session = Path(words.pop(0)) if names_a_session(words[0]) else None
+    if not words:
+        raise UsageError("Give a QUERY after the session: words to search for, or an entry's id.")
+    query = well_formed(" ".join(words))
+    async with opened(session, "Searching") as project:
         is_id = query in (await project.agent()).session.log.by_id
         asked = compacting.RecallQuery(
             None if is_id else query, query if is_id else None, options.offset, options.limit
@@ -79,7 +90,7 @@ async def recall(options: Namespace) -> None:
 
 
 async def sessions(options: Namespace) -> None:
-    async with opened(None, "Listing") as project:
+    async with current_project("Listing") as project:
         result = await session_commands.list_sessions(project, Arguments())
     if not _printed_json(options, result):
         for session in result.sessions:
@@ -90,14 +101,14 @@ async def sessions(options: Namespace) -> None:
 
 
 async def trust(options: Namespace) -> None:
-    async with opened(None, "Saving") as project:
+    async with current_project("Saving") as project:
         result = await setup.trust(project, setup.Trust(trusted=not options.revoke))
     if not _printed_json(options, result):
         say(result.message)
 
 
 async def doctor(options: Namespace) -> int:
-    async with opened(None, "Checking", warn=False) as project:
+    async with current_project("Checking", warn=False) as project:
         if fetching := vocabulary.fetch_in_background():
             project.frontend.progress("Fetching tiktoken's vocabulary")
             await asyncio.to_thread(fetching.join, _FETCH_SECONDS)
@@ -117,5 +128,5 @@ async def demo(options: Namespace) -> None:
 def _printed_json(options: Namespace, result: Shape | None) -> bool:
     """Print the result as JSON if that was asked for, and say whether it was."""
     if options.json:
-        sys.stdout.write(json.dumps(msgspec.to_builtins(result)) + "\n")
+        say(json.dumps(msgspec.to_builtins(result)))
     return bool(options.json)

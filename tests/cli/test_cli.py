@@ -1,20 +1,13 @@
 import json
 import os
-import subprocess
-import sys
 
 import pytest
 
+from tests.support.cli import cli, started
 from tests.support.local import configure
 from tests.support.sessions import Script, stored
 
 HOSTILE = "clear \x1b[2J title \x1b]0;owned\x07 \x9b31m [bold]markup[/] end"
-
-
-def cli(*arguments, cwd, **env):
-    command = [sys.executable, "-m", "pi_lsp", *map(str, arguments)]
-    env = os.environ | {"PYTHONIOENCODING": "utf-8"} | env
-    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, encoding="utf-8")
 
 
 @pytest.fixture
@@ -55,7 +48,8 @@ def test_bad_input_names_its_cause_and_changes_nothing(path, project):
     before = path.read_bytes()
     (project / "notes.md").write_text("# Notes")
     failures = {"does not exist": cli("compact", "none", cwd=project), "not a Pi": cli("tree", "notes.md", cwd=project)}
-    failures["required: SESSION"] = cli("compact", cwd=project)
+    failures["There is no session"] = cli("compact", cwd=project)
+    failures["Give a QUERY"] = cli("recall", path, cwd=project)
     configure(project / ".pi", compaction={"keepRecentTokens": "lots"})
     failures["keepRecentTokens"] = cli("compact", path, cwd=project)
     for cause, done in failures.items():
@@ -107,3 +101,27 @@ def test_a_file_from_elsewhere_does_not_choose_its_model(path, home, agent_dir, 
     assert summarizer(PI_CODING_AGENT_SESSION_DIR=str(path.parent)) == "standin/m"
     cli("trust", cwd=path.parent)
     assert summarizer() == "standin/m"
+
+
+def test_with_no_session_named_a_verb_takes_the_folders_latest(path, project):
+    def run(*arguments):
+        return cli(*arguments, cwd=project, PI_CODING_AGENT_SESSION_DIR=str(path.parent)).stdout
+
+    (project / "item").write_text("A file that a query happens to name.")
+    assert "Item 21 is in order." in run("tree")
+    assert "Compacted" in run("compact")
+    assert json.loads(run("recall", "item", "5.", "--json"))["hits"][0]["entryId"] == "00000006"
+    assert "Item 1 is in order." in run("recall", "00000005")
+    assert "Undid" in run("undo")
+
+
+@pytest.mark.parametrize("closed", [["stdout"], ["stdout", "stderr"]])
+def test_a_reader_that_has_gone_ends_nothing_and_hears_nothing(path, project, closed):
+    reading, writing = os.pipe()
+    os.close(reading)
+    for arguments in (["compact", path], ["tree", path], ["tree", path, "--json"], ["--help"]):
+        with started(*arguments, cwd=project, **dict.fromkeys(closed, writing)) as process:
+            complaints = process.communicate()[1] or ""
+        assert (process.returncode, "Error" in complaints) == (0, False), complaints
+    os.close(writing)
+    assert stored(path)[-1]["type"] == "compaction"

@@ -1,0 +1,70 @@
+"""The verb `prompt`: one run of the agent, with no editor."""
+
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+from uuid import uuid4
+
+import msgspec
+
+from pi_lsp.agent.project import Project
+from pi_lsp.cli.conversation import Conversation
+from pi_lsp.cli.opening import closing, is_users_own, open_in, project_of
+from pi_lsp.cli.terminal import INTERRUPTED, say
+from pi_lsp.commands import chat
+from pi_lsp.display.answers import Answer
+from pi_lsp.errors import UsageError
+from pi_lsp.session.messages import well_formed
+
+MAX_PROMPT_BYTES = 10_000_000
+
+
+async def run_prompt(options: Namespace) -> int:
+    sent = chat.Say(_standard_input() if options.text == "-" else well_formed(options.text), id=uuid4().hex)
+    terminal = Conversation(streams=not options.json)
+    async with closing(await _workspace(options.session, terminal)) as project:
+        if options.session:
+            await open_in(project, options.session)
+        else:
+            await project.agent(fresh=options.new)
+        try:
+            answer = await chat.prompt(project, sent)
+        finally:
+            project.outbox.settle(sent.id or "")  # Else it would turn up in an editor's input.
+        session = project.current_agent().session
+    if options.json:
+        say(json.dumps(msgspec.to_builtins(answer) | {"path": str(session.path) if session.exists else None}))
+    elif answer.text and not terminal.has_spoken:
+        say(answer.text)
+    return _exit_status(answer, terminal)
+
+
+async def _workspace(session: Path | None, terminal: Conversation) -> Project:
+    """The agent works unasked in its workspace, so a stranger's file does not get to name that."""
+    project = project_of(session, terminal)
+    if session and not is_users_own(session, project):
+        await project.close()
+        return project_of(None, terminal)
+    return project
+
+
+def _standard_input() -> str:
+    data = sys.stdin.buffer.read(MAX_PROMPT_BYTES + 1) if sys.stdin else b""
+    if len(data) > MAX_PROMPT_BYTES:
+        raise UsageError(f"The prompt is over {MAX_PROMPT_BYTES:,} bytes. Save it, and tell the agent the file's name.")
+    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _exit_status(answer: Answer, terminal: Conversation) -> int:
+    match answer.stop_reason:
+        case "stop":
+            return 0
+        case "aborted":
+            terminal.tell("info", "Interrupted. What was said is in the session." if answer.stored else "Interrupted.")
+            return INTERRUPTED
+        case "length":
+            terminal.tell("error", "The reply was cut off at the token limit.")
+        case "error":
+            terminal.tell("error", answer.message)
+    return 1
