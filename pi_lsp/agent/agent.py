@@ -23,7 +23,9 @@ from pi_lsp.engine.drafts import Draft
 from pi_lsp.errors import Aborted, PiLspError
 from pi_lsp.frontend import Frontend
 from pi_lsp.hooks.loader import Hooks
+from pi_lsp.mcp_servers.servers import Servers, ServerTools
 from pi_lsp.models.client import Models
+from pi_lsp.resources.library import Library
 from pi_lsp.session.choices import shown_leaf
 from pi_lsp.session.claim import Claim
 from pi_lsp.session.store import Session
@@ -42,6 +44,8 @@ class Agent:
         store: SettingsStore,
         models: Models,
         hooks: Hooks,
+        library: Library,
+        servers: Servers,
         frontend: Frontend,
         *,
         foreign: bool = False,
@@ -49,22 +53,22 @@ class Agent:
         def new_hook_context() -> HookContext:
             return HookContext(store.project, session.path, reader.snapshot_for_work, self.summarizers, frontend)
 
-        ledger = Ledger()
+        ledger, keys = Ledger(), servers.keys
         self.session = session
         self.totals = Totals()
-        self.toolbox = toolbox = Toolbox()
+        self.toolbox = toolbox = Toolbox(ServerTools(servers))
         self._frontend = frontend
         self.choice = ModelChoice(models, store, session, foreign=foreign)
-        self.reader = reader = Reader(session, store, self.choice, toolbox, models.keys)
-        self.writer = writer = Writer(session, ledger, models.keys, frontend)
-        self.streaming = Streaming(session, writer, models.keys, frontend)
+        self.reader = reader = Reader(session, store, library, self.choice, toolbox, keys)
+        self.writer = writer = Writer(session, ledger, keys, frontend)
+        self.streaming = Streaming(session, writer, keys, frontend)
         self.operations = Operations(Claim(session.path), self.streaming.recover, frontend)
         self.summarizers = Summarizers(models, ledger, frontend)
         self._compactor = Compactor(self.summarizers, SessionHooks(hooks, new_hook_context, ledger), ledger)
         self._compactions = Compactions(reader, writer, self._compactor, frontend)
         self.drafts = Drafts(session.path, reader, self._compactions, self._compactor)
         self._navigator = Navigator(reader, writer, self._compactor)
-        self._workspace = Workspace(store, frontend)
+        self._workspace = Workspace(store, frontend, library, keys)
         self._calls = Calls(reader, self.streaming, toolbox, self._workspace)
         replies = Replies(reader, writer, self._compactions, models, toolbox, self.streaming, frontend)
         self._loop = RunLoop(reader, writer, replies, self._calls, self._compactions, self._workspace, models)

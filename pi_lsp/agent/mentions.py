@@ -17,11 +17,11 @@ from pi_lsp.tools.workspace import Workspace
 MAX_ATTACHMENTS = 20
 
 # Fenced code is matched only to be passed over. An @ after a letter is part of an address.
-_MENTION = re.compile(
-    r"^ *```(?s:.*?)(?:^ *```|\Z)"
-    r'|(?<![A-Za-z0-9_.+/@`-])@(?:"([^"\n\0]{1,1024})"|([^\s"\0，。、；：！？）]{1,1024}))',
-    re.MULTILINE,
-)
+_FENCED = r"^ *```(?s:.*?)(?:^ *```|\Z)"
+_AT = r"(?<![A-Za-z0-9_.+/@`-])@"
+_QUOTED, _BARE = r'[^"\n\0]', r'[^\s"\0，。、；：！？）]'
+_MENTION = re.compile(rf'{_FENCED}|{_AT}(?:"({_QUOTED}{{1,1024}})"|({_BARE}{{1,1024}}))', re.MULTILINE)
+_UNFINISHED = re.compile(rf'{_FENCED}|({_AT}(?:"{_QUOTED}{{0,1024}}+|{_BARE}{{0,1024}}+))\Z', re.MULTILINE)
 _PUNCTUATION = ".,;:!?)]}'>"
 
 
@@ -47,6 +47,15 @@ async def attachments(text: str, workspace: Workspace, max_bytes: int = 2 * MAX_
             block = text_block(f'<file path="{html.escape(name)}">\n{body}\n</file>')
         blocks.append(block)
     return blocks
+
+
+def unfinished_mention(text: str) -> str:
+    """The mention that the text ends in, from its @. Empty if there is none."""
+    return "".join(_UNFINISHED.findall(text))
+
+
+def mention_of(path: str) -> str:
+    return f"@{path}" if re.fullmatch(f"{_BARE}+", path) else f'@"{path}"'
 
 
 def _mentioned(text: str, store: SettingsStore, frontend: Frontend) -> list[str]:

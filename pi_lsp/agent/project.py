@@ -10,8 +10,11 @@ from pi_lsp.agent.outbox import Outbox
 from pi_lsp.errors import UsageError
 from pi_lsp.frontend import Frontend
 from pi_lsp.hooks.loader import Hooks
+from pi_lsp.mcp_servers.servers import Servers
 from pi_lsp.models.client import Models
 from pi_lsp.places import agent_dir
+from pi_lsp.resources.library import Library
+from pi_lsp.search.index import PathIndex
 from pi_lsp.session.branch import Branch
 from pi_lsp.session.choices import CARRIED, model_entry, model_of
 from pi_lsp.session.claim import Claim
@@ -41,6 +44,9 @@ class Project:
             agent_dir(), lambda: self.store.current().http_proxy, frontend.changed if resumes else None
         )
         self.hooks = Hooks(self.store, lambda text: frontend.tell("error", text))
+        self.library = Library(self.store)
+        self.servers = Servers(self.store, frontend, self.models.keys)
+        self.paths = PathIndex(self.root)
         self.outbox = Outbox(self.root)
         self.open_agent: Agent | None = None
         self._switching = asyncio.Lock()
@@ -108,11 +114,17 @@ class Project:
         if self._resumes and self.open_agent:
             remember(self.root, self.open_agent.session.path, closing=True)
         await self._release()
+        self.paths.close()
+        await self.servers.stop()
         await self.models.aclose()
 
     def notices(self) -> list[str]:
         """What the user should know about the configuration."""
-        notices = self.store.problems() + self.models.problems()
+        notices = self.store.problems() + self.models.problems() + self.servers.problems()
+        if unloaded := self.library.current().problems:
+            notices.append(
+                unloaded[0] + (f" The doctor command lists {len(unloaded) - 1} more." if unloaded[1:] else "")
+            )
         if self.store.trust_decision is None and (waiting := self.store.awaiting_trust()):
             more = f" (and {len(waiting) - 1} more)" if len(waiting) > 1 else ""
             notices.append(f"Ignoring this project's {waiting[0]}{more} until you run the trust command.")
@@ -123,7 +135,9 @@ class Project:
         return self.open_agent or self._agent_for(self._blank())
 
     def _agent_for(self, session: Session, *, foreign: bool = False) -> Agent:
-        return Agent(session, self.store, self.models, self.hooks, self.frontend, foreign=foreign)
+        return Agent(
+            session, self.store, self.models, self.hooks, self.library, self.servers, self.frontend, foreign=foreign
+        )
 
     def _usual_session(self) -> Path | None:
         latest = latest_session(self.folder, self.root)

@@ -38,6 +38,15 @@ class Ending:
     error_message: str | None = None
 
 
+@dataclass(frozen=True)
+class Expansion:
+    """What a skill or a template makes of a prompt."""
+
+    text: str
+    # The part whose @paths are attached.
+    mentions: str
+
+
 @dataclass(eq=False)
 class Prompt:
     """A prompt on its way into the session."""
@@ -46,6 +55,7 @@ class Prompt:
     text: str
     mode: Mode = "steer"
     attached: tuple[Block, ...] = ()
+    expansion: Expansion | None = None
     stored: bool = False
     # How the run that took it in ended.
     ending: Ending | None = None

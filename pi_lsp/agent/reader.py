@@ -5,6 +5,9 @@ import asyncio
 from pi_lsp.agent.choice import ModelChoice
 from pi_lsp.agent.system_prompt import system_prompt
 from pi_lsp.compaction.snapshot import Snapshot, Snapshots
+from pi_lsp.models.model import GUESSED_WINDOW
+from pi_lsp.resources.library import Library
+from pi_lsp.resources.skills import skills_section
 from pi_lsp.session.messages import compact_json
 from pi_lsp.session.secrets import Keys
 from pi_lsp.session.store import Session
@@ -17,10 +20,17 @@ class Reader:
     """Gives the session as it is now, with what other programs have written to it."""
 
     def __init__(
-        self, session: Session, store: SettingsStore, choice: ModelChoice, toolbox: Toolbox, keys: Keys
+        self,
+        session: Session,
+        store: SettingsStore,
+        library: Library,
+        choice: ModelChoice,
+        toolbox: Toolbox,
+        keys: Keys,
     ) -> None:
         self._session = session
         self._store = store
+        self._library = library
         self._choice = choice
         self._toolbox = toolbox
         self._snapshots = Snapshots(str(session.path), toolbox.traits_of, keys)
@@ -39,6 +49,8 @@ class Reader:
         """`probe` may ask a local server for its window. `measured` sizes the view first, off the event loop."""
         branch, settings = (await self.view()).branch, self._store.current()
         model = await self._choice.in_force(branch, settings, probe=probe)
+        budgets = settings.budgets(model.ref, model.context_window) if model else settings.budgets(None, GUESSED_WINDOW)
+        self._toolbox.follow(self.last_view, budgets.fitted().threshold)
         now = self._snapshots.of(branch, settings, model, self.system_prompt() + compact_json(self._toolbox.specs))
         if measured and "total" not in vars(now.meter):
             await asyncio.to_thread(lambda: now.meter.total)
@@ -60,8 +72,21 @@ class Reader:
         reader = await self._choice.likely_reader(now.view.branch, now.model)
         return now.sized_for(reader) if reader else now
 
+    async def prepare_for_run(self) -> None:
+        """Take in new skills, and have the tools ready that the first request should declare."""
+        self._library.reload()
+        await self._toolbox.source.prepare(await self.view())
+
     def system_prompt(self) -> str:
-        return system_prompt(self._store)
+        return system_prompt(self._store, self._skills())
+
+    def optional_overhead(self) -> dict[str, str]:
+        """The parts of the system prompt and the tools that come from the user's set-up, by name."""
+        specs = [tool.spec for tool in self._toolbox.from_source]
+        return {"Skill descriptions": self._skills(), "MCP tools": compact_json(specs) if specs else ""}
+
+    def _skills(self) -> str:
+        return skills_section(self._library.current().skills.values())
 
     def save_counts(self) -> None:
         self._snapshots.counts.save()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pi_lsp.agent.calls import Calls, result_bytes
 from pi_lsp.agent.compactions import Compactions
 from pi_lsp.agent.mentions import attachments
-from pi_lsp.agent.prompts import Ending, Mode, Prompt
+from pi_lsp.agent.prompts import Ending, Expansion, Mode, Prompt
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.replies import Replies
 from pi_lsp.agent.writer import Writer
@@ -55,6 +55,7 @@ class RunLoop:
                 prompt.ending = ending
 
     async def _converse(self) -> Ending:
+        await self.reader.prepare_for_run()
         await self.compactions.if_due()
         while self.queue and not self._taken:
             await self._deliver(self.queue[:1])
@@ -79,13 +80,14 @@ class RunLoop:
 
     async def _deliver(self, prompts: list[Prompt]) -> None:
         for prompt in prompts:
-            files = await attachments(prompt.text, self.workspace, 2 * result_bytes(await self.reader.snapshot()))
+            said = prompt.expansion or Expansion(prompt.text, mentions=prompt.text)
+            files = await attachments(said.mentions, self.workspace, 2 * result_bytes(await self.reader.snapshot()))
             now = await self.reader.snapshot()
             if prompt not in self.queue:
                 continue  # Its request was cancelled meanwhile.
-            message = user_message(text_block(prompt.text), *prompt.attached, *files)
+            message = user_message(text_block(said.text), *prompt.attached, *files)
             self.writer.append(*self._choices_to_record(now), message_entry(message, prompt.id))
-            if masked(prompt.text, self.models.keys()) != prompt.text:
+            if masked(said.text, self.workspace.keys()) != said.text:
                 self.workspace.frontend.tell(
                     "warning", "A key in your prompt was hidden from the model and the session."
                 )

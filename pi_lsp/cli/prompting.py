@@ -11,8 +11,9 @@ import msgspec
 from pi_lsp.agent.project import Project
 from pi_lsp.cli.conversation import Conversation
 from pi_lsp.cli.opening import closing, is_users_own, open_in, project_of
-from pi_lsp.cli.terminal import INTERRUPTED, say
+from pi_lsp.cli.terminal import INTERRUPTED, say, show_tree
 from pi_lsp.commands import chat
+from pi_lsp.commands.tree import TreePage, tree
 from pi_lsp.display.answers import Answer
 from pi_lsp.errors import UsageError
 from pi_lsp.session.messages import well_formed
@@ -33,11 +34,21 @@ async def run_prompt(options: Namespace) -> int:
         finally:
             project.outbox.settle(sent.id or "")  # Else it would turn up in an editor's input.
         session = project.current_agent().session
+        if not (options.json or terminal.has_spoken):
+            await _show(answer, project)
     if options.json:
         say(json.dumps(msgspec.to_builtins(answer) | {"path": str(session.path) if session.exists else None}))
-    elif answer.text and not terminal.has_spoken:
-        say(answer.text)
     return _exit_status(answer, terminal)
+
+
+async def _show(answer: Answer, project: Project) -> None:
+    """Print what was not streamed, such as the outcome of a slash command."""
+    if answer.show == "tree":
+        show_tree(await tree(project, TreePage()))
+        return
+    choices = [f"{choice.prompt}\t{choice.label}\t{choice.description}".rstrip() for choice in answer.choices or ()]
+    for text in filter(None, [answer.markdown or answer.text, *choices, answer.editor_text]):
+        say(text)
 
 
 async def _workspace(session: Path | None, terminal: Conversation) -> Project:

@@ -1,6 +1,6 @@
 """Every command, declared once, for the server and the command line alike."""
 
-from pi_lsp.commands import chat, compacting, sessions, setup, tree
+from pi_lsp.commands import chat, compacting, completing, sessions, setup, tree
 from pi_lsp.commands.registry import COMMANDS, PREFIX, Command, execute
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Command",
     "chat",
     "compacting",
+    "completing",
     "execute",
     "sessions",
     "setup",

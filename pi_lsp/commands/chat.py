@@ -7,9 +7,8 @@ from uuid import uuid4
 import msgspec
 
 from pi_lsp.agent.project import Project
-from pi_lsp.agent.prompts import Mode, Prompt, Selection, Typed
+from pi_lsp.agent.prompts import Expansion, Mode, Prompt, Selection, Typed
 from pi_lsp.commands.registry import Arguments, Limit, Text, command
-from pi_lsp.commands.slash import Invoked, slash_command
 from pi_lsp.display import transcript as transcripts
 from pi_lsp.display.answers import Answer
 from pi_lsp.display.shape import Said
@@ -51,17 +50,23 @@ class Unsent(Said):
 
 @command("prompt", progress="Running")
 async def prompt(project: Project, args: Say) -> Answer:
+    from pi_lsp.commands.invoking import Called, meaning_of
+    from pi_lsp.commands.slash import Invoked
+
     if not args.text.strip():
         raise UsageError("The prompt is empty. Type what the agent should do.")
-    slash = slash_command(args.text)
-    agent = await project.agent(fresh=slash is None)
-    sent = Prompt(
-        args.id or uuid4().hex, args.text, args.mode, (_attachment(args.selection),) if args.selection else ()
-    )
+    meaning = meaning_of(args.text, project)
+    attached = (_attachment(args.selection),) if args.selection else ()
+    expansion = meaning if isinstance(meaning, Expansion) else None
+    sent = Prompt(args.id or uuid4().hex, args.text, args.mode, attached, expansion)
     try:
+        # With no session opened for it, /new and /resume can lead away from a file that is broken.
+        if isinstance(meaning, Called) and not meaning.command.queues:
+            return await meaning.command.run(project, Invoked(sent, meaning.text, args.summarizer))
+        agent = await project.agent(fresh=not isinstance(meaning, Called))
         with project.outbox.holding(Typed(sent.id, args.text, args.selection), agent.session):
-            if slash:
-                answer = await slash[0].run(project, Invoked(sent, slash[1], args.summarizer))
+            if isinstance(meaning, Called):
+                answer = await meaning.command.run(project, Invoked(sent, meaning.text, args.summarizer))
                 sent.stored = answer.stored
                 return answer
             shell = _SHELL.fullmatch(args.text.strip())

@@ -53,8 +53,8 @@ async def session_status(project: Project, args: Arguments) -> Status:
 @command("meter")
 async def meter(project: Project, args: Arguments) -> MeterReport:
     agent = await project.agent()
-    now = await agent.reader.snapshot()
-    return await asyncio.to_thread(lambda: meter_report(now, agent.totals.of(now.view.log)))
+    now, optional = await agent.reader.snapshot(), agent.reader.optional_overhead()
+    return await asyncio.to_thread(lambda: meter_report(now, agent.totals.of(now.view.log), optional))
 
 
 @command("context")

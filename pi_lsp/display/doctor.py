@@ -6,6 +6,7 @@ from pi_lsp import __version__
 from pi_lsp.agent.project import Project
 from pi_lsp.display.compactions import summarizer_name
 from pi_lsp.display.meter import counter_name
+from pi_lsp.display.servers import servers_line
 from pi_lsp.display.shape import Said, Shape
 from pi_lsp.display.wording import counted, markdown_text, printable
 from pi_lsp.engine.summarizer import BUILTIN
@@ -37,7 +38,8 @@ async def doctor(project: Project) -> Diagnosis:
     now = await agent.reader.snapshot(probe=True)
     store, model = project.store, now.model
     problems = store.problems() + project.models.problems() + agent.session.log.problems
-    problems += project.hooks.syntax_errors()
+    resources = project.library.reload()
+    problems += project.hooks.syntax_errors() + resources.problems + project.servers.problems()
     if model and project.models.is_undeclared(model):
         problems.append(
             f"models.json does not list {model.id} among the models of {model.provider}. Check its spelling."
@@ -72,6 +74,9 @@ async def doctor(project: Project) -> Diagnosis:
         "Token counter": counter_name(now.meter.method),
         "Session folder": f"{project.folder} ({counted(len(await project.sessions()), 'session')})",
         "Hooks": ", ".join(map(str, project.hooks.files())) or "none",
+        "Skills": ", ".join(resources.skills) or "none",
+        "Templates": ", ".join(resources.templates) or "none",
+        "MCP servers": servers_line(project.servers),
         "Cache": str(cache_dir()),
     }
     facts = {name: printable(value) for name, value in facts.items()}

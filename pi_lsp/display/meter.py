@@ -1,6 +1,7 @@
 """The context meter's breakdown."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.display.shape import Said, Shape
@@ -40,8 +41,9 @@ class MeterReport(Said, kw_only=True):
     markdown: str
 
 
-def meter_report(now: Snapshot, spent: Usage) -> MeterReport:
-    budgets, parts = now.budgets, breakdown(now.meter)
+def meter_report(now: Snapshot, spent: Usage, optional_overhead: Mapping[str, str]) -> MeterReport:
+    """`optional_overhead` names the parts of the system prompt and the tools that get a row of their own."""
+    budgets, parts = now.budgets, breakdown(now.meter, optional_overhead)
     guess = (
         " (a guess: set contextWindow in models.json)" if not now.model or now.model.window_source == "guess" else ""
     )
@@ -75,7 +77,7 @@ def counter_name(method: str) -> str:
     return _COUNTERS[method]
 
 
-def breakdown(meter: Meter) -> dict[str, int]:
+def breakdown(meter: Meter, optional_overhead: Mapping[str, str]) -> dict[str, int]:
     """The total, shared out by the counted size of each kind of content."""
     view, quick = meter.view, meter.quick()
     sizes: Counter[str] = Counter()
@@ -93,4 +95,7 @@ def breakdown(meter: Meter) -> dict[str, int]:
     fixed = min(meter.overhead, meter.total)
     share = (meter.total - fixed) / (sizes.total() or 1)
     parts = {name: round(size * share) for name, size in sizes.most_common() if size}
-    return {"System prompt and tools": meter.total - sum(parts.values()), **parts}
+    named = {name: meter.fragment(text) for name, text in optional_overhead.items() if text}
+    # The total may be a bill from before they were there.
+    named = {name: size * fixed // max(fixed, sum(named.values()), 1) for name, size in named.items()}
+    return {"System prompt and tools": max(meter.total - sum((named | parts).values()), 0), **named, **parts}

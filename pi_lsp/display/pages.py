@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pi_lsp.display.answers import Choice
 from pi_lsp.display.sessions import SessionItem
 from pi_lsp.display.status import Status
 from pi_lsp.display.transcript import Transcript
@@ -76,6 +77,11 @@ def sessions_page(status: Status, sessions: dict[str, SessionItem]) -> str:
 def session_actions(session: SessionItem) -> list[PageAction]:
     argument = {"path": session.path}
     return [("Open it", "openSession", argument), ("Move it to the trash", "deleteSession", argument)]
+
+
+def menu_page(title: str, choices: dict[str, Choice]) -> str:
+    lines = [_line(choice.label, choice.description, key) for key, choice in choices.items()]
+    return _page(f"# {title}", "To choose a line, use its code action.", "\n".join(lines))
 
 
 def transcript_page(transcript: Transcript) -> str:

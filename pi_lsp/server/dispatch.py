@@ -1,7 +1,8 @@
 """`workspace/executeCommand`: from a request to a command, for our clients and for plain editors."""
 
 import asyncio
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from lsprotocol import types
@@ -12,17 +13,24 @@ from pi_lsp.commands import COMMANDS, PREFIX, Command
 from pi_lsp.display.shape import Shape
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.server.folders import Folder, Folders
-from pi_lsp.server.plain_editor import PlainEditor
 from pi_lsp.server.progress import showing_progress
 from pi_lsp.server.protocol import unexpected
+
+if TYPE_CHECKING:
+    from pi_lsp.server.plain_editor import PlainEditor
 
 
 class Dispatcher:
     def __init__(self, server: LanguageServer, folders: Folders) -> None:
-        self.plain = PlainEditor(server)
         self._server = server
         self._folders = folders
         self._detached: set[asyncio.Task[None]] = set()
+
+    @cached_property
+    def plain(self) -> "PlainEditor":
+        from pi_lsp.server.plain_editor import PlainEditor  # The start does not wait for it.
+
+        return PlainEditor(self._server)
 
     async def __call__(self, params: types.ExecuteCommandParams) -> Any:
         return msgspec.to_builtins(await self._run(params))

@@ -24,6 +24,7 @@ _MESSAGE_CHARS = 1000
 _PAGE_TO_CHOOSE_FROM = dict.fromkeys(("navigate", "label", "pin", "entry"), "tree") | {"deleteSession": "sessions"}
 _EXAMPLES: dict[str, dict[str, Any]] = {
     "prompt": {"text": "Fix the build"},
+    "complete": {"text": "/"},
     "editDraft": {"summary": "## Goal"},
     "recall": {"query": "timeout"},
     "renameSession": {"name": "Login"},
@@ -70,6 +71,10 @@ class PlainEditor:
             await self.pages.show(folder, FOLLOWED[name])
         elif result is None:
             folder.editor.tell("info", "Nothing to compact.")
+        elif isinstance(result, Answer) and result.show == "tree":
+            await self.pages.show(folder, "tree")
+        elif isinstance(result, Answer) and result.choices:
+            await self.pages.show_menu(folder, message, result.choices)
         elif isinstance(result, FileToOpen):
             await self.pages.open(folder, Path(result.path), "")
         elif isinstance(result, Drafted) and not result.cancelled:

@@ -20,7 +20,17 @@ from pi_lsp.commands.chat import TranscriptPage, transcript
 from pi_lsp.commands.registry import Arguments
 from pi_lsp.commands.sessions import list_sessions, session_status
 from pi_lsp.commands.tree import TreePage, tree
-from pi_lsp.display.pages import ROW_END, row_actions, session_actions, sessions_page, transcript_page, tree_page
+from pi_lsp.display.answers import Choice
+from pi_lsp.display.pages import (
+    ROW_END,
+    PageAction,
+    menu_page,
+    row_actions,
+    session_actions,
+    sessions_page,
+    transcript_page,
+    tree_page,
+)
 from pi_lsp.display.sessions import SessionItem
 from pi_lsp.display.tree import Row
 from pi_lsp.errors import PiLspError
@@ -41,7 +51,7 @@ class Page:
     # The session that it is of, or else the project.
     key: Path | None = None
     # What each line stands for, by the id that ends it.
-    subjects: Mapping[str, Row | SessionItem] = field(default_factory=dict)
+    subjects: Mapping[str, Row | SessionItem | Choice] = field(default_factory=dict)
 
 
 class Pages:
@@ -53,6 +63,11 @@ class Pages:
     async def show(self, folder: Folder, name: str, text: str | None = None, message: str = "") -> None:
         """With no text, it is one of the pages that follow the session."""
         await self.open(folder, await self._write(Page(folder, name), text), message)
+
+    async def show_menu(self, folder: Folder, title: str, choices: list[Choice]) -> None:
+        """A page, since not every editor can show a question, and a menu may be long."""
+        by_key = {xxhash.xxh32_hexdigest(os.fsencode(choice.prompt)): choice for choice in choices}
+        await self.open(folder, await self._write(Page(folder, "menu", subjects=by_key), menu_page(title, by_key)), "")
 
     async def open(self, folder: Folder, path: Path, message: str) -> None:
         window = self._server.client_capabilities.window
@@ -99,9 +114,7 @@ class Pages:
         routing = {"folder": str(page.folder.project.root), "detach": True}
         return [
             types.CodeAction(title, command=types.Command(title, command=PREFIX + name, arguments=[argument | routing]))
-            for title, name, argument in (
-                row_actions(subject, found[2].strip()) if isinstance(subject, Row) else session_actions(subject)
-            )
+            for title, name, argument in _actions(subject, found[2].strip())
         ]
 
     def _open_path(self, folder: Folder, name: str) -> Path | None:
@@ -122,6 +135,12 @@ class Pages:
                 with replacing(path) as file:
                     file.write(text.encode())
         return path
+
+
+def _actions(subject: Row | SessionItem | Choice, typed: str) -> list[PageAction]:
+    if isinstance(subject, Choice):
+        return [("Choose it", "prompt", {"text": subject.prompt})]
+    return row_actions(subject, typed) if isinstance(subject, Row) else session_actions(subject)
 
 
 async def _compose(page: Page) -> str:

@@ -9,12 +9,15 @@ from pi_lsp.settings.budgets import Budgets
 from pi_lsp.settings.value_types import (
     COUNT,
     NAME,
+    PACKAGES,
     PATH,
+    PATHS,
     SCRIPT,
     SECTION,
     SUMMARIZER,
     SWITCH,
     TIMEOUT,
+    Package,
     ValueType,
     one_of,
 )
@@ -155,6 +158,13 @@ class Settings:
     default_project_trust: Annotated[
         str, About(one_of("ask", "always", "never"), "Trust for projects with no saved decision.", Scope.USER)
     ] = "ask"
+    # The user's lists and the project's are both loaded, so these three are read from `SettingsStore.layers`.
+    skills: Annotated[tuple[str, ...], About(PATHS, "More files and folders of skills.", Scope.TRUSTED)] = ()
+    prompts: Annotated[tuple[str, ...], About(PATHS, "More files and folders of prompt templates.", Scope.TRUSTED)] = ()
+    packages: Annotated[
+        tuple[Package, ...], About(PACKAGES, "Pi packages, whose skills and templates are loaded.", Scope.TRUSTED)
+    ] = ()
+    enable_skill_commands: Annotated[bool, About(SWITCH, "Offer /skill:name in completion.")] = True
 
     def budgets(self, model_ref: str | None, window: int) -> Budgets:
         """The budgets as set for this model, not yet fitted to its window."""

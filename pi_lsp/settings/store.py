@@ -12,6 +12,7 @@ from pi_lsp.settings.settings_file import SettingsFile, Values
 from pi_lsp.settings.validation import check_scope, key_name
 
 SYSTEM_PROMPT_FILES = ("SYSTEM.md", "APPEND_SYSTEM.md")
+_NEEDS_TRUST = (*SYSTEM_PROMPT_FILES, "mcp.json", "skills", "prompts")
 
 
 class SettingsStore:
@@ -84,11 +85,23 @@ class SettingsStore:
             if check_scope(path, value, trusted=False) and DECLARED[declared_as(path)].scope is not Scope.USER
         ]
         folder = self.project_path.parent
-        files = [folder / name for name in SYSTEM_PROMPT_FILES if os.path.lexists(folder / name)]
+        files = [folder / name for name in _NEEDS_TRUST if os.path.lexists(folder / name)]
         if os.path.isdir(folder / "extensions"):
             files += sorted((folder / "extensions").glob("*.py"))
-        names = [file.relative_to(self.project).as_posix() for file in files]
+        files += self.shared_skill_folders()
+        names = [Path(os.path.relpath(file, self.project)).as_posix() for file in files]
         return keys + [name if name.isprintable() else ascii(name) for name in names]
+
+    def shared_skill_folders(self) -> list[Path]:
+        """Each `.agents/skills` from the project up to its repository's root. The one at home is the user's own."""
+        found = []
+        for folder in (self.project, *self.project.parents):
+            skills = os.path.join(folder, ".agents", "skills")
+            if os.path.isdir(skills) and folder != Path.home().resolve():
+                found.append(Path(skills))
+            if os.path.lexists(os.path.join(folder, ".git")):
+                break
+        return found
 
     def set_trust(self, trusted: bool) -> None:
         if trusted and self.restricted:

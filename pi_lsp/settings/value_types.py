@@ -16,6 +16,18 @@ class ValueType:
     convert: Callable[[Any], object] = lambda value: value
 
 
+@dataclass(frozen=True)
+class Package:
+    """An entry of `packages`. Each filter is None if it was left out."""
+
+    source: str
+    skills: tuple[str, ...] | None = None
+    prompts: tuple[str, ...] | None = None
+    autoload: bool = True
+    # Whether it was written as an object.
+    filtered: bool = False
+
+
 def one_of(*choices: str) -> ValueType:
     *most, last = map(json.dumps, choices)
     return ValueType(f"{', '.join(most)} or {last}", lambda value: value in choices, choices)
@@ -32,6 +44,28 @@ def _is_count(value: object) -> bool:
 
 def _is_line(value: object) -> bool:
     return isinstance(value, str) and not any(char < " " or "\ud800" <= char <= "\udfff" for char in value)
+
+
+def _is_lines(value: object) -> bool:
+    return isinstance(value, list) and all(map(_is_line, value))
+
+
+def _paths_in(value: Any) -> Any:
+    """Older versions of Pi wrote `skills` as an object."""
+    return value.get("customDirectories", []) if isinstance(value, dict) else value
+
+
+def _is_package(value: object) -> bool:
+    if isinstance(value, dict):
+        return _is_line(value.get("source")) and all(_is_lines(value.get(key, [])) for key in ("skills", "prompts"))
+    return _is_line(value)
+
+
+def _package(value: Any) -> Package:
+    if isinstance(value, str):
+        return Package(value)
+    skills, prompts = (tuple(value[key]) if key in value else None for key in ("skills", "prompts"))
+    return Package(value["source"], skills, prompts, value.get("autoload") is not False, filtered=True)
 
 
 def _optional_text(expected: str, accepts: Callable[[Any], bool]) -> ValueType:
@@ -54,5 +88,15 @@ SUMMARIZER = ValueType(
     '"auto", "builtin" or "provider/modelId"',
     lambda value: value in ("auto", "builtin") or is_model_ref(value),
     ("auto", "builtin"),
+)
+PATHS = ValueType(
+    "a list of paths in quotes, with each backslash written twice",
+    lambda value: _is_lines(_paths_in(value)),
+    convert=lambda value: tuple(_paths_in(value)),
+)
+PACKAGES = ValueType(
+    'a list of sources such as "npm:name", or of objects with a "source"',
+    lambda value: isinstance(value, list) and all(map(_is_package, value)),
+    convert=lambda value: tuple(map(_package, value)),
 )
 SECTION = ValueType("an object in braces", lambda value: isinstance(value, dict))

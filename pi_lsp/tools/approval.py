@@ -1,61 +1,84 @@
 """Asking the user before a command runs or a sensitive path is touched."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
 from pi_lsp.errors import ToolError
 from pi_lsp.frontend import Frontend
 from pi_lsp.settings.store import SettingsStore
+from pi_lsp.tools.command_words import MOST_LEADING_WORDS, Words, leading_words, simple_commands
 from pi_lsp.tools.paths import configures_tools, resolve
 
 ONCE, ALWAYS, DENY = CHOICES = ("Allow once", "Always for this session", "Deny")
+THIS_COMMAND = "Always this command"
 
-Grant = tuple[str, Path | None]
+_MOST_STARTS_IN_A_CHOICE = 3
+
+# What may be done, and to what.
+Grant = tuple[str, Path | Words | str | None]
 
 
 class Approvals:
     """Each method returns if the action may go ahead, and raises ToolError if not."""
 
-    def __init__(self, store: SettingsStore, frontend: Frontend) -> None:
+    def __init__(self, store: SettingsStore, frontend: Frontend, is_skill_file: Callable[[Path], bool]) -> None:
         self._store = store
         self._frontend = frontend
+        self._is_skill_file = is_skill_file
         self._granted: set[Grant] = set()
 
     async def command(self, command: str) -> None:
+        parts = simple_commands(command)
+        new_parts = [words for words in parts or () if not self._covers(words)]
+        if ("command", command) in self._granted or (parts and not new_parts):
+            return
         lines = command.count("\n") + 1
         # The size comes first, in case the editor shows only the start of a long question.
         size = f" ({len(command):,} characters, {lines} lines)" if lines > 1 or len(command) > 200 else ""
-        await self._ask(f"Run this command{size}?\n{visible(command)}", ("shell", None), "running this command")
+        question = f'Run this command{size}? "{ALWAYS}" covers every command.\n\n{visible(command)}'
+        narrower: dict[str, list[Grant]] = {THIS_COMMAND: [("command", command)], **_choices_by_start(new_parts)}
+        await self._ask(question, ("shell", None), "running this command", narrower)
 
     async def call(self, tool: str, arguments: str) -> None:
         question = f'Let the agent use {visible(tool)}? "Always" covers this tool.\n{visible(arguments)}'
-        await self._ask(question, (f"tool {tool}", None), f"using {tool}")
+        await self._ask(question, ("tool", tool), f"using {tool}")
 
-    async def path(self, action: Literal["read", "change"], given: str) -> None:
+    async def path(self, action: Literal["read", "change", "search"], given: str) -> None:
+        """To search a folder is to read all that is under it, so leave to read does not cover it."""
         project = self._store.project
         path = resolve(given, project)
         sensitive = configures_tools(project, path, project / given)
         if (path.is_relative_to(project) and not sensitive) or ("change", path) in self._granted:
             return
+        if action == "read" and self._is_skill_file(path):
+            return
         # Hidden files tend to hold secrets, so leave to read their neighbours does not cover them.
         whole_folder = action == "read" and not sensitive and not path.name.startswith(".")
+        covered = "the files in its folder" if whole_folder else "this file only"
         question = (
-            f"Let the agent {action} {visible(str(path))}? "
+            f"Let the agent {'search all of' if action == 'search' else action} {visible(str(path))}? "
             f"It {'configures tools' if sensitive else 'is outside the workspace'}. "
-            f'"Always" covers {"the files in its folder" if whole_folder else "this file only"}.'
+            f'"Always" covers {"searches of this folder" if action == "search" else covered}.'
         )
         grant = ("read in", path.parent) if whole_folder else (action, path)
         await self._ask(question, grant, f"access to {path}")
         if resolve(given, project) != path:
             raise ToolError(f"{given} led somewhere else by the time it was approved. Try again.")
 
-    async def _ask(self, question: str, grant: Grant, subject: str) -> None:
+    def _covers(self, words: Words) -> bool:
+        return any(("start", words[:count]) in self._granted for count in range(1, MOST_LEADING_WORDS + 1))
+
+    async def _ask(self, question: str, grant: Grant, subject: str, narrower: Mapping[str, list[Grant]] = {}) -> None:
         mode = self._store.current().language_server.approval
         if grant in self._granted or mode == "allow" or (mode == "allow-if-trusted" and self._store.trusted):
             return
-        answer = await self._frontend.ask(question, CHOICES)
+        # The usual three keep their places, since a hand learns where "Deny" is.
+        answer = await self._frontend.ask(question, [*CHOICES, *narrower])
         if answer == ALWAYS:
             self._granted.add(grant)
+        elif answer and answer in narrower:
+            self._granted.update(narrower[answer])
         elif answer == DENY:
             raise ToolError(f"The user denied {subject}. Do not try to get the same result another way.")
         elif answer != ONCE:
@@ -63,6 +86,19 @@ class Approvals:
                 f"The user did not approve {subject}: the question was dismissed or could not be shown. "
                 "If their editor cannot ask, they can set languageServer.approval in their own settings."
             )
+
+
+def _choices_by_start(parts: list[Words]) -> dict[str, list[Grant]]:
+    """For one command, a choice for each of its starts. For several, one choice that names a start of each."""
+    starts = [leading_words(words) for words in parts]
+    if not (starts and all(starts)):
+        return {}
+    offers = [[start] for start in starts[0]] if len(starts) == 1 else [list(dict.fromkeys(one[-1] for one in starts))]
+    return {
+        "Always " + " and ".join(f'"{" ".join(start)} …"' for start in offer): [("start", start) for start in offer]
+        for offer in offers
+        if len(offer) <= _MOST_STARTS_IN_A_CHOICE
+    }
 
 
 def visible(text: str) -> str:

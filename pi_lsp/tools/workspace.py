@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from pi_lsp.frontend import Frontend
+from pi_lsp.resources.library import Library
+from pi_lsp.session.secrets import Keys
 from pi_lsp.settings.store import SettingsStore
 from pi_lsp.tools.approval import Approvals
 from pi_lsp.tools.documents import Documents
@@ -13,10 +15,13 @@ from pi_lsp.tools.shell import Shell
 class Workspace:
     """The project's files and shell, and the user's approvals for them."""
 
-    def __init__(self, store: SettingsStore, frontend: Frontend) -> None:
+    def __init__(
+        self, store: SettingsStore, frontend: Frontend, library: Library | None = None, keys: Keys = set
+    ) -> None:
         self.store = store
         self.frontend = frontend
-        self.approvals = Approvals(store, frontend)
+        self.keys = keys
+        self.approvals = Approvals(store, frontend, (library or Library(store)).is_skill_file)
         self.documents = Documents(frontend)
         self.shell = Shell(store)
 

@@ -25,7 +25,7 @@ def test_a_prompt_streams_runs_its_tools_and_stores_each_message(local, model, p
     assert [message["role"] for message in messages(local)] == ["user", "assistant", "toolResult", "assistant"]
     assert "House rule 7." in model.requests[0].system
     assert "attached text" in model.requests[0].text
-    assert model.requests[0].tools == ["read", "write", "edit", "bash", "recall"]
+    assert model.requests[0].tools == ["read", "write", "edit", "bash", "grep", "find", "ls", "recall"]
     assert {"thinking", "text", "toolCall", "toolStart", "stored"} <= {e["event"] for e in local.frontend.events}
 
 

@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-from tests.bench import compaction, situations, speed
+from tests.bench import compaction, set_up, situations, speed
 from tests.support.places import SESSIONS
 
 PARTS = {
@@ -19,6 +19,8 @@ PARTS = {
     "engine": speed.engine,
     "cli": speed.command_line,
     "latency": speed.latency,
+    "start": set_up.start_up,
+    "search": set_up.searching,
     "steady": speed.steadiness,
 }
 

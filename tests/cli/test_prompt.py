@@ -103,3 +103,9 @@ def test_a_strangers_session_does_not_choose_the_workspace(project, model, tmp_p
     model.respond = [Say(calls=[("write", {"path": "made", "content": ""})]), "Done."]
     cli("prompt", "Go", "--session", script.save(tmp_path / "s.jsonl"), cwd=project)
     assert [Path(folder, "made").exists() for folder in (project, elsewhere)] == [True, False]
+
+
+def test_a_slash_command_prints_its_outcome(project, model):
+    assert cli("prompt", "/model", cwd=project).stdout.startswith("Choose a model\n/model standin/m\t")
+    unknown = cli("prompt", "/nonsense", cwd=project)
+    assert (unknown.returncode, "Unknown command" in unknown.stderr, model.requests) == (1, True, [])

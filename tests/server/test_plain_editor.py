@@ -183,3 +183,14 @@ def test_an_editor_that_cannot_load_a_page_is_given_its_path(project, session):
         client.request("workspace/executeCommand", {"command": "pi-lsp.doctor"}).result(60)
         path = re.match(r"Open (.*\.doctor\.md)\.", client.shown())[1]
     assert Path(path).read_text(encoding="utf-8").startswith("# pi-lsp doctor")
+
+
+def test_a_slash_command_gives_a_page_to_choose_from(project, session):
+    with PlainEditor(project) as editor:
+        editor.run("prompt", text="/fork", detach=True)
+        editor.act(editor.actions("menu", "item 40")["Choose it"])
+        editor.tells("You had written: Please look into item 40")
+        editor.run("prompt", text="/tree", detach=True)
+        assert "item 40" not in editor.shows("tree", "item 36")
+        editor.run("prompt", text="/nonsense", detach=True)
+        editor.tells("Unknown command /nonsense")

@@ -41,8 +41,9 @@ class Editor(Frontend):
         self.told.append(text)
 
     async def ask(self, question, choices):
-        assert list(choices) == ["Allow once", "Always for this session", "Deny"]
+        assert list(choices[:3]) == ["Allow once", "Always for this session", "Deny"]
         self.questions.append(question)
+        self.narrower_choices = list(choices[3:])
         self.while_asking()
         return self.answer
 

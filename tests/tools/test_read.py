@@ -85,7 +85,7 @@ async def test_a_pipe_is_refused_without_waiting(agent, project):
         ("edit", {"path": "text", "edits": "[{"}, "Wrong arguments for edit"),
         ("edit", {"path": "text", "oldText": "a"}, "`newText`"),
         ("bash", {"command": ["ls"]}, "$.command"),
-        ("grep", {}, "no tool named 'grep'"),
+        ("browse", {}, "no tool named 'browse'"),
     ],
 )
 async def test_bad_calls_are_results_that_name_the_cause(agent, project, name, arguments, message):

@@ -2,8 +2,8 @@
 
 import type { Question, RunEvent, Say, Selection, Status } from "./protocol";
 
-/** The server commands that a webview may call itself. Neither changes anything. */
-export const READS = ["pi-lsp.tree", "pi-lsp.transcript"] as const;
+/** The server commands that a webview may call itself. None changes anything. */
+export const READS = ["pi-lsp.tree", "pi-lsp.transcript", "pi-lsp.complete"] as const;
 export type Read = (typeof READS)[number];
 
 export interface Action {

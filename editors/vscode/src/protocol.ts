@@ -1,8 +1,34 @@
 // Generated from the server's types by `make types`. Do not edit.
 
-export interface Compact {
-  instructions?: string | null;
+export interface Say {
+  text: string;
+  mode?: "followUp" | "steer";
+  selection?: Selection | null;
   summarizer?: string | null;
+  id?: string | null;
+}
+
+/** Lines of a file, counted from 1. */
+export interface Selection {
+  path: string;
+  startLine: number;
+  endLine: number;
+  text: string;
+  diagnostics?: string[];
+}
+
+/** The end of a prompt. If `stored` is false, it neither reached the session nor was carried out. */
+export interface Answer {
+  message: string;
+  stopReason: "aborted" | "error" | "length" | "stop";
+  text: string;
+  errorMessage: string | null;
+  stored: boolean;
+  compaction?: Compacted | null;
+  show?: "menu" | "notice" | "page" | "tree" | null;
+  choices?: Choice[] | null;
+  markdown?: string | null;
+  editorText?: string | null;
 }
 
 /** A stored compaction, or only `cancelled`. */
@@ -16,6 +42,73 @@ export interface Compacted {
   tokensAfter?: number | null;
   details?: unknown;
   summarizer?: string;
+}
+
+/** One line of a menu. To choose it is to send `prompt`. */
+export interface Choice {
+  label: string;
+  description: string;
+  prompt: string;
+}
+
+export interface TakeUnsent {
+  inDoubt?: Typed[];
+}
+
+/** A prompt as the user left it in the input. */
+export interface Typed {
+  id: string;
+  text: string;
+  selection?: Selection | null;
+}
+
+/** Prompts to put back in the input. `text` holds them all, with their selections. */
+export interface Unsent {
+  prompts: Typed[];
+  text: string;
+  message: string;
+}
+
+/** The base of every command's argument. */
+export interface Arguments {
+}
+
+export interface Stopped {
+  aborted: boolean;
+  message: string;
+}
+
+export interface TranscriptPage {
+  after?: string | null;
+  before?: string | null;
+  limit?: number;
+}
+
+/** A page of the conversation. With `reset`, it replaces what the client shows. */
+export interface Transcript {
+  items: Item[];
+  path: string | null;
+  reset: boolean;
+  hasEarlier: boolean;
+  firstId: string | null;
+  lastId: string | null;
+}
+
+/** One entry of the conversation. `text` is Markdown, and `detail` is what a client folds. */
+export interface Item {
+  id: string;
+  kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "note" | "tool" | "user";
+  title: string;
+  text: string;
+  detail: string;
+  diff: string | null;
+  failed: boolean;
+  error: string | null;
+}
+
+export interface Compact {
+  instructions?: string | null;
+  summarizer?: string | null;
 }
 
 export interface PreviewCompaction {
@@ -50,10 +143,6 @@ export interface Drafted {
   draftId?: string;
   summary?: string;
   summarizer?: string;
-}
-
-/** The base of every command's argument. */
-export interface Arguments {
 }
 
 export interface EditDraft {
@@ -134,82 +223,22 @@ export interface Hit {
   text: string;
 }
 
-export interface Say {
+export interface Complete {
   text: string;
-  mode?: "followUp" | "steer";
-  selection?: Selection | null;
-  summarizer?: string | null;
-  id?: string | null;
 }
 
-/** Lines of a file, counted from 1. */
-export interface Selection {
-  path: string;
-  startLine: number;
-  endLine: number;
-  text: string;
-  diagnostics?: string[];
-}
-
-/** The end of a prompt. If `stored` is false, the prompt never reached the session. */
-export interface Answer {
-  message: string;
-  stopReason: "aborted" | "error" | "length" | "stop";
-  text: string;
-  errorMessage: string | null;
-  stored: boolean;
-  compaction?: Compacted | null;
-}
-
-export interface TakeUnsent {
-  inDoubt?: Typed[];
-}
-
-/** A prompt as the user left it in the input. */
-export interface Typed {
-  id: string;
-  text: string;
-  selection?: Selection | null;
-}
-
-/** Prompts to put back in the input. `text` holds them all, with their selections. */
-export interface Unsent {
-  prompts: Typed[];
-  text: string;
+/** Best first. An item's `insert` takes the place of `replaces`, which is the end of the text. */
+export interface Completions {
+  items: Completion[];
+  replaces: string;
   message: string;
 }
 
-export interface Stopped {
-  aborted: boolean;
-  message: string;
-}
-
-export interface TranscriptPage {
-  after?: string | null;
-  before?: string | null;
-  limit?: number;
-}
-
-/** A page of the conversation. With `reset`, it replaces what the client shows. */
-export interface Transcript {
-  items: Item[];
-  path: string | null;
-  reset: boolean;
-  hasEarlier: boolean;
-  firstId: string | null;
-  lastId: string | null;
-}
-
-/** One entry of the conversation. `text` is Markdown, and `detail` is what a client folds. */
-export interface Item {
-  id: string;
-  kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "note" | "tool" | "user";
-  title: string;
-  text: string;
-  detail: string;
-  diff: string | null;
-  failed: boolean;
-  error: string | null;
+export interface Completion {
+  kind: "command" | "file" | "folder" | "skill" | "template";
+  label: string;
+  description: string;
+  insert: string;
 }
 
 /** What fills the context, and what the whole session has used. */
@@ -509,6 +538,10 @@ export type RunEvent = TextDelta | ThinkingDelta | CallBegun | Retrying | ToolSt
 
 /** Each call's argument and result. */
 export interface Commands {
+  "pi-lsp.prompt": [Say, Answer];
+  "pi-lsp.takeUnsent": [TakeUnsent, Unsent];
+  "pi-lsp.abort": [Arguments, Stopped];
+  "pi-lsp.transcript": [TranscriptPage, Transcript];
   "pi-lsp.compact": [Compact, Compacted];
   "pi-lsp.previewCompaction": [PreviewCompaction, Preview | null];
   "pi-lsp.draftCompaction": [WriteDraft, Drafted];
@@ -519,10 +552,7 @@ export interface Commands {
   "pi-lsp.undoCompaction": [Undo, Status];
   "pi-lsp.reattachCompaction": [Arguments, Compacted];
   "pi-lsp.recall": [RecallQuery, Recalled];
-  "pi-lsp.prompt": [Say, Answer];
-  "pi-lsp.takeUnsent": [TakeUnsent, Unsent];
-  "pi-lsp.abort": [Arguments, Stopped];
-  "pi-lsp.transcript": [TranscriptPage, Transcript];
+  "pi-lsp.complete": [Complete, Completions];
   "pi-lsp.status": [Arguments, Status];
   "pi-lsp.meter": [Arguments, MeterReport];
   "pi-lsp.context": [Arguments, ContextEntries];

@@ -3,9 +3,11 @@
 import type { Say, Selection, Status } from "../src/protocol";
 import { execute, host } from "./bridge";
 import { button, element, fill, icon, iconButton } from "./dom";
+import { Suggestions } from "./suggestions";
 
 export class Composer {
   private readonly input = Object.assign(element("textarea", ""), { ariaLabel: "Prompt", rows: 1 });
+  private readonly suggestions = new Suggestions(this.input);
   private readonly attachment = element("div", "attachment");
   private readonly model = button("quiet model", "", () => execute("piLsp.chooseModel"));
   private readonly thinking = button("quiet", "", () => execute("piLsp.chooseThinkingLevel"));
@@ -13,7 +15,7 @@ export class Composer {
   private readonly later = iconButton("history", "Send When Finished (Alt+Enter)", () => this.send("followUp"));
   private readonly now = iconButton("send", "Send (Enter)", () => this.send("steer"));
   private readonly tools = element("div", "tools", this.model, this.thinking, this.stop, this.later, this.now);
-  readonly element = element("div", "composer", this.attachment, this.input, this.tools);
+  readonly element = element("div", "composer", this.suggestions.element, this.attachment, this.input, this.tools);
   private selection?: Selection;
   private handedBack = "";
 
@@ -24,9 +26,12 @@ export class Composer {
     this.input.oninput = () => this.write(this.input.value);
     this.input.onkeydown = (event) => {
       // While an input method is composing, Enter picks a candidate.
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-      event.preventDefault();
-      this.send(event.altKey ? "followUp" : "steer");
+      if (event.isComposing) return;
+      if (this.suggestions.take(event)) event.preventDefault();
+      else if (event.key === "Enter" && !event.shiftKey) {
+        event.preventDefault();
+        this.send(event.altKey ? "followUp" : "steer");
+      }
     };
     this.show(undefined);
   }
@@ -38,7 +43,7 @@ export class Composer {
     this.stop.hidden = this.later.hidden = !status?.activity;
     this.input.placeholder = status?.activity
       ? "Enter steers, Alt+Enter follows up"
-      : "Prompt, @file, !command or /compact";
+      : "Prompt, @file, !shell or /command";
   }
 
   /** What the user has typed is kept. A message that was handed back and left untouched is replaced. */
@@ -62,6 +67,7 @@ export class Composer {
     if (!this.input.value.trim()) return;
     execute("piLsp.send", { text: this.input.value, mode, selection: this.selection });
     this.write("");
+    this.suggestions.close();
     this.attach(undefined);
     this.sent();
   }

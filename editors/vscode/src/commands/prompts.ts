@@ -1,20 +1,38 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { mention } from "../notices";
-import type { Say, Selection } from "../protocol";
+import { answered, inert, mention } from "../notices";
+import type { Answer, Say, Selection } from "../protocol";
 import { Unsent } from "../unsent";
 import type { Handlers, Parts } from "./parts";
 import { announce } from "./summaries";
 
 export function promptCommands(parts: Parts): Handlers {
-  const { server, chat } = parts;
+  const { server, chat, pages } = parts;
 
   const unsent = new Unsent(server, chat);
 
-  async function send(prompt: Say) {
+  async function send(prompt: Say): Promise<void> {
     const typed = { id: randomUUID(), text: prompt.text, selection: prompt.selection };
     const result = await unsent.watch(typed, () => server.run("pi-lsp.prompt", { ...prompt, ...typed }));
     if (result.compaction) announce(parts, result.compaction);
+    await show(result);
+    if (result.editorText) await chat.compose({ text: result.editorText });
+  }
+
+  /** What a slash command asks for. */
+  async function show({ show, message: title, choices, markdown }: Answer) {
+    if (show === "notice") mention({ message: title });
+    if (show === "page") pages.show({ title, markdown: markdown ?? "" });
+    if (show === "tree") await vscode.commands.executeCommand("piLsp.tree.focus");
+    if (show === "menu") {
+      const items = (choices ?? []).map((one) => ({
+        ...one,
+        label: inert(one.label),
+        description: inert(one.description),
+      }));
+      const chosen = await answered(() => vscode.window.showQuickPick(items, { title, matchOnDescription: true }));
+      await send({ text: chosen.prompt });
+    }
   }
 
   async function promptWithSelection() {

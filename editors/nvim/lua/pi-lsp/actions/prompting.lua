@@ -3,6 +3,10 @@ local task = require("pi-lsp.task")
 
 local M = {}
 
+--- How many prompts have not ended yet.
+---@type table<pi_lsp.Folder, integer>
+local under_way = {}
+
 local function selection_of(first, last)
   local diagnostics = {}
   for _, found in ipairs(vim.diagnostic.get(0)) do
@@ -20,6 +24,29 @@ local function selection_of(first, last)
   }
 end
 
+--- What a slash command asks for.
+---@async
+---@param folder pi_lsp.Folder
+local function show(folder, answer)
+  if answer.show == "notice" then
+    task.tell(answer.message)
+  elseif answer.show == "page" then
+    vim.cmd.stopinsert()
+    require("pi-lsp.ui.page").show(folder, { title = answer.message, markdown = answer.markdown, focus = true })
+  elseif answer.show == "tree" then
+    vim.cmd.stopinsert()
+    require("pi-lsp.tree").focus(folder, {})
+  elseif answer.show == "menu" then
+    local chosen = require("pi-lsp.ui.pick").one(answer.message, answer.choices, function(choice)
+      return choice.description == "" and choice.label or ("%s  (%s)"):format(choice.label, choice.description)
+    end)
+    if chosen then
+      M.send(folder, chosen.prompt, {})
+    end
+  end
+  require("pi-lsp.chat").hand_back(folder, answer.editorText)
+end
+
 --- Returns when the run has ended. A prompt that never reached the session goes back in the input.
 ---@async
 ---@param folder pi_lsp.Folder
@@ -28,11 +55,16 @@ end
 function M.send(folder, text, options)
   local mode = options.follow_up and "followUp" or "steer"
   local id, unsent = ("%x-%x"):format(vim.fn.getpid(), vim.uv.hrtime()), require("pi-lsp.chat.unsent")
+  under_way[folder] = (under_way[folder] or 0) + 1
   local ok, result = unsent.watch(folder, { id = id, text = text, selection = options.selection }, function()
     return folder:call("prompt", { id = id, text = text, mode = mode, selection = options.selection })
   end)
   -- Approvals belong to a run. Neovim does not tell a handler its request's id, so `$/cancelRequest` is no use.
-  require("pi-lsp.ui.question").withdraw(folder)
+  -- A slash command, or a prompt that is refused, can end while the run goes on.
+  under_way[folder] = under_way[folder] - 1
+  if under_way[folder] == 0 then
+    require("pi-lsp.ui.question").withdraw(folder)
+  end
   local chat = require("pi-lsp.chat").of(folder)
   if not ok then
     error(result, 0)
@@ -41,6 +73,7 @@ function M.send(folder, text, options)
   elseif result.compaction then
     task.tell(result.compaction.message)
   end
+  show(folder, result)
 end
 
 ---@async

@@ -9,12 +9,15 @@ Input.__index = Input
 ---@param folder pi_lsp.Folder
 ---@return pi_lsp.Input
 function Input.create(folder)
-  return setmetatable({ buf = buffers.create(folder, "prompt", "markdown") }, Input)
+  local buf = buffers.create(folder, "prompt", "markdown")
+  require("pi-lsp.chat.completion").attach(folder, buf)
+  return setmetatable({ buf = buf }, Input)
 end
 
 --- Empty the input, and return what it held.
 ---@return string
 function Input:take()
+  require("pi-lsp.chat.completion").close(self.buf)
   local text = vim.trim(buffers.text_of(self.buf))
   vim.api.nvim_buf_set_lines(self.buf, 0, -1, true, {})
   return text

@@ -1,0 +1,1 @@
+"""Skills and prompt templates, from Pi's places and in Pi's syntax."""
