@@ -5,7 +5,7 @@ local task = require("pi-lsp.task")
 
 local PAGE = 100
 local FRAME_MS = 40
-local EMPTY = "Type a prompt below.\n\n`@path` attaches a file, `!command` runs a command, and `/compact` compacts."
+local EMPTY = "Type a prompt below.\n\n`@path` attaches a file, `!command` runs a command, and `/` lists more."
 
 ---@class pi_lsp.Transcript
 ---@field buf integer
