@@ -1,5 +1,7 @@
 """An open session: its parts put together, and the operations that take turns on it."""
 
+import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 
 from pi_lsp.agent.calls import Calls
@@ -17,10 +19,12 @@ from pi_lsp.agent.writer import Writer
 from pi_lsp.compaction.compactor import Compactor
 from pi_lsp.compaction.hook_context import HookContext
 from pi_lsp.compaction.ledger import Ledger
+from pi_lsp.compaction.scope import USUAL, Scope
 from pi_lsp.compaction.session_hooks import SessionHooks
+from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.compaction.summarizers import Summarizers
 from pi_lsp.engine.drafts import Draft
-from pi_lsp.errors import Aborted, PiLspError
+from pi_lsp.errors import Aborted, PiLspError, SessionError
 from pi_lsp.frontend import Frontend
 from pi_lsp.hooks.loader import Hooks
 from pi_lsp.mcp_servers.servers import Servers, ServerTools
@@ -28,6 +32,7 @@ from pi_lsp.models.client import Models
 from pi_lsp.resources.library import Library
 from pi_lsp.session.choices import shown_leaf
 from pi_lsp.session.claim import Claim
+from pi_lsp.session.lines import Entry
 from pi_lsp.session.store import Session
 from pi_lsp.settings.store import SettingsStore
 from pi_lsp.tokens.totals import Totals
@@ -80,18 +85,22 @@ class Agent:
     def leaf_id(self) -> str | None:
         return self.session.log.id_at(shown_leaf(self.session.branch))
 
-    async def compact(self, instructions: str | None, summarizer: str | None) -> StoredCompaction | None:
+    async def compact(
+        self, instructions: str | None, summarizer: str | None, scope: Scope = USUAL
+    ) -> StoredCompaction | None:
         """None if a hook cancels it."""
         stored = await self.operations.exclusively(
-            "compacting", lambda: self._compactions.manual(instructions, summarizer)
+            "compacting", lambda: self._compactions.manual(instructions, summarizer, scope)
         )
         self.drafts.discard_unless_edited()
         return stored
 
-    async def draft(self, instructions: str | None, summarizer: str | None, *, replace: bool) -> Draft | None:
+    async def draft(
+        self, instructions: str | None, summarizer: str | None, scope: Scope, *, replace: bool
+    ) -> Draft | None:
         """Write a summary and hold it, to be accepted or discarded."""
         return await self.operations.exclusively(
-            "summarising", lambda: self.drafts.write(instructions, summarizer, replace=replace)
+            "summarising", lambda: self.drafts.write(instructions, summarizer, scope, replace=replace)
         )
 
     async def accept_draft(self, edited: str | None, draft_id: str | None) -> StoredCompaction:
@@ -102,6 +111,18 @@ class Agent:
 
     async def undo(self, entry_id: str | None) -> None:
         await self.operations.exclusively("undoing", lambda: self._compactions.undo(entry_id))
+
+    async def edit_context(self, plan: Callable[[Snapshot], list[Entry]]) -> tuple[Snapshot, list[Entry]]:
+        """Append what `plan` makes of the session. Returns the session as it was, and those entries."""
+
+        async def edit() -> tuple[Snapshot, list[Entry]]:
+            now = await self.reader.snapshot()
+            entries = await asyncio.to_thread(plan, now)
+            if entries and not self.writer.append_to(now.view, entries):
+                raise SessionError("Another program changed the context meanwhile. Nothing was written. Try again.")
+            return now, entries
+
+        return await self.operations.exclusively("editing the context", edit)
 
     async def navigate(self, target_id: str, summarize: bool, instructions: str | None, summarizer: str | None) -> Move:
         try:

@@ -7,9 +7,12 @@ from pi_lsp.agent.operations import is_cancelling, uninterrupted
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.writer import Writer
 from pi_lsp.compaction.compactor import Compactor
+from pi_lsp.compaction.pruner import instead_of_summary
+from pi_lsp.compaction.scope import USUAL, Scope
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.engine.compact import Proposal
 from pi_lsp.engine.headroom import trims_alone
+from pi_lsp.engine.ranges import RangeProposal
 from pi_lsp.engine.triggers import is_due
 from pi_lsp.engine.undo import add_undo, reattachment
 from pi_lsp.errors import NothingToCompact, SessionError, UsageError
@@ -34,24 +37,33 @@ class Compactions:
         self._compactor = compactor
         self._frontend = frontend
 
-    async def propose(self, instructions: str | None, summarizer: str | None) -> Proposal | None:
+    async def propose(
+        self, instructions: str | None, summarizer: str | None, scope: Scope
+    ) -> Proposal | RangeProposal | None:
         """A manual compaction that is not stored yet, or None if a hook cancels it."""
         now = await self._reader.for_its_reader(await self._reader.snapshot_for_work())
-        return await self._compactor.propose(now, "manual", instructions, summarizer)
+        if positions := await asyncio.to_thread(scope.range_in, now):
+            return await self._compactor.propose_range(now, positions, instructions, summarizer)
+        return await self._compactor.propose(now, "manual", instructions, summarizer, scope)
 
-    async def manual(self, instructions: str | None, summarizer: str | None) -> StoredCompaction | None:
+    async def manual(self, instructions: str | None, summarizer: str | None, scope: Scope) -> StoredCompaction | None:
         """Compact as the user asked. A stranded compaction serves if it is enough and nothing special was asked."""
-        stranded = None if instructions or summarizer else await self._stranded(only_if_enough=True)
-        proposal = stranded or await self.propose(instructions, summarizer)
+        special = instructions or summarizer or scope != USUAL
+        stranded = None if special else await self._stranded(only_if_enough=True)
+        proposal = stranded or await self.propose(instructions, summarizer, scope)
         return await self.commit(proposal) if proposal else None
 
     async def prepare_ahead(self, now: Snapshot) -> None:
         await self._compactor.prepare_ahead(now)
 
     async def if_due(self, margin: int = 0) -> None:
-        """Compact if the context is over the threshold by this margin."""
+        """Prune or compact if the context is over the threshold by this margin."""
         now = await self._reader.snapshot()
-        if now.settings.compaction.enabled and is_due(now, margin):
+        if not now.settings.compaction.enabled or not is_due(now, margin):
+            return
+        if edits := await asyncio.to_thread(instead_of_summary, now):
+            self._writer.append_to(now.view, edits)
+        if not edits or is_due(await self._reader.snapshot(), margin):
             await self.automatic("threshold")
 
     async def automatic(self, reason: CompactionReason) -> bool:
@@ -78,8 +90,10 @@ class Compactions:
             raise UsageError("No compaction that fits this branch has been left on a side branch.")
         return await self.commit(proposal)
 
-    async def commit(self, proposal: Proposal, reason: CompactionReason = "manual") -> StoredCompaction:
+    async def commit(self, proposal: Proposal | RangeProposal, reason: CompactionReason = "manual") -> StoredCompaction:
         """Append the proposal, unless the session has changed under it."""
+        if isinstance(proposal, RangeProposal):
+            return await self._commit_range(proposal)
         await self._compactor.background.discard()
         try:
             with self._writer.writing() as batch:
@@ -100,10 +114,22 @@ class Compactions:
         return StoredCompaction(batch.entries[entry_id], after.meter.total)
 
     async def undo(self, entry_id: str | None) -> None:
-        """Undo the newest compaction. With an id, refuse unless it is that one."""
+        """Undo the newest compaction or range. With an id, refuse unless it is that one."""
         await self._compactor.background.discard()
         with self._writer.writing() as batch:
             add_undo(self._reader.last_view, batch, entry_id)
+
+    async def _commit_range(self, proposal: RangeProposal) -> StoredCompaction:
+        self._compactor.record_cost(proposal)
+        with self._writer.writing() as batch:
+            *_, entry_id = map(batch.add, proposal.entries(self._reader.last_view))
+        after = await uninterrupted(self._reader.snapshot())
+        figures = {
+            "summary": batch.entries[entry_id]["replacement"]["content"][0]["text"],
+            "details": proposal.summary.details,
+        }
+        figures["tokensBefore"] = proposal.given.meter.total
+        return StoredCompaction(batch.entries[entry_id] | figures, after.meter.total)
 
     async def _stranded(self, *, only_if_enough: bool) -> Proposal | None:
         return await asyncio.to_thread(reattachment, await self._reader.snapshot(), only_if_enough=only_if_enough)

@@ -7,6 +7,7 @@ from pi_lsp import state
 from pi_lsp.agent.compactions import Compactions, StoredCompaction
 from pi_lsp.agent.reader import Reader
 from pi_lsp.compaction.compactor import Compactor
+from pi_lsp.compaction.scope import Scope
 from pi_lsp.engine.drafts import Draft
 from pi_lsp.errors import Retry, SessionError, UsageError
 
@@ -41,12 +42,14 @@ class Drafts:
             raise UsageError("A newer draft has taken the place of this one.")
         return draft
 
-    async def write(self, instructions: str | None, summarizer: str | None, *, replace: bool) -> Draft | None:
+    async def write(
+        self, instructions: str | None, summarizer: str | None, scope: Scope, *, replace: bool
+    ) -> Draft | None:
         """A new draft, or None if a hook cancels it. The old one stays until the new one is written."""
         before = self.current
         if before and before.is_edited and not replace:
             raise DraftEdited("You have edited the draft summary, and a new draft would replace it.")
-        proposal = await self._compactions.propose(instructions, summarizer)
+        proposal = await self._compactions.propose(instructions, summarizer, scope)
         if proposal is None:
             return None
         if before and (latest := self.current) and latest.text != before.text:

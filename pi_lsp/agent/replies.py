@@ -6,6 +6,7 @@ from pi_lsp.agent.compactions import Compactions
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.streaming import Streaming
 from pi_lsp.agent.writer import Writer
+from pi_lsp.compaction.pruner import before_request
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.engine.headroom import choose_cut
 from pi_lsp.engine.trimming import image_removals
@@ -56,6 +57,9 @@ class Replies:
         compacted = False
         while True:
             now = await self._reader.snapshot_for_request()
+            if edits := await asyncio.to_thread(before_request, now):
+                self._writer.append_to(now.view, edits)
+                now = await self._reader.snapshot_for_request()
             model = self._models.require_reachable(now.model)
             await self._compactions.prepare_ahead(now)
             entry_id, message, error = await self._request(now, model)

@@ -12,6 +12,7 @@ from pi_lsp.session.lines import Entry
 from pi_lsp.session.secrets import Keys, masked
 from pi_lsp.session.store import Session
 from pi_lsp.session.writing import flush_to_disk
+from pi_lsp.view.view import View
 
 
 class Writer:
@@ -31,6 +32,14 @@ class Writer:
         """Append a chain of entries at the true leaf, and return their ids."""
         with self.writing() as batch:
             return [batch.add(entry) for entry in entries]
+
+    def append_to(self, view: View, entries: list[Entry]) -> bool:
+        """Append entries that were worked out from the view, unless someone has edited or left it since."""
+        with self.writing() as batch:
+            holds = view.leads_to(self._session.branch)
+            for entry in entries if holds else ():
+                batch.add(entry)
+        return holds
 
     def on_one_branch(self) -> AbstractContextManager[None]:
         """Keep writing to the present branch, even if another program writes to a different one."""

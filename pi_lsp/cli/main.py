@@ -9,12 +9,18 @@ from pathlib import Path
 from typing import get_args
 
 from pi_lsp import __version__
-from pi_lsp.cli import verbs
+from pi_lsp.cli import editing, replaying, verbs
 from pi_lsp.cli.terminal import INTERRUPTED, Terminal, write
+from pi_lsp.display.request import Order
 from pi_lsp.display.tree import Filter
 from pi_lsp.errors import PiLspError
 
 _SESSION_HELP = "a session's .jsonl file (default: this folder's latest)"
+_EDITS = {
+    "prune": "replace stale tool output, or these entries, with stubs",
+    "drop": "take entries out of the context",
+    "restore": "bring pruned, dropped or summarised entries back",
+}
 
 
 def run() -> int:
@@ -54,9 +60,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"pi-lsp {__version__}")
     choices = parser.add_subparsers(required=True, metavar="VERB")
 
-    def verb(name: str, about: str, *, session: bool = False, json: bool = True) -> argparse.ArgumentParser:
+    def verb(
+        name: str, about: str, *, session: bool = False, json: bool = True, module: object = verbs
+    ) -> argparse.ArgumentParser:
         added = choices.add_parser(name, help=about, description=about)
-        added.set_defaults(verb=getattr(verbs, name))
+        added.set_defaults(verb=getattr(module, name))
         if session:
             added.add_argument("session", type=Path, nargs="?", metavar="SESSION", help=_SESSION_HELP)
         if json:
@@ -74,7 +82,22 @@ def _parser() -> argparse.ArgumentParser:
     compact.add_argument("--instructions", metavar="TEXT", help="what the summary should focus on")
     compact.add_argument("--summarizer", metavar="NAME", help="auto, builtin or provider/modelId")
     compact.add_argument("--dry-run", action="store_true", help="show the plan; call no model and write nothing")
-    verb("undo", "undo a session's last compaction", session=True)
+    compact.add_argument("--keep-from", metavar="ID", help="compact all that comes before this entry")
+    compact.add_argument("--from", dest="first", metavar="ID", help="summarise only a range, from this entry")
+    compact.add_argument("--to", dest="last", metavar="ID", help="to this one")
+    verb("undo", "undo a session's last compaction or summarised range", session=True)
+    context = verb("context", "list what the next request holds", session=True, module=editing)
+    context.add_argument("--order", choices=get_args(Order), default="largest", help="default: largest first")
+    context.add_argument("--limit", type=_from(1), metavar="N", help="entries to show (default: 40)")
+    for name, about in _EDITS.items():
+        edit = verb(name, about, module=editing)
+        edit.add_argument("session", nargs="?", metavar="SESSION", help=_SESSION_HELP)
+        edit.add_argument("ids", nargs="*", metavar="ID")
+        if name == "restore":
+            edit.add_argument("--pruned", action="store_true", help="bring back all that is pruned")
+    replay = verb("replay", "show what pruning would have saved on a session", session=True, module=replaying)
+    replay.add_argument("--window", type=_from(2000), metavar="N", help="in tokens (default: the session's model's)")
+    replay.add_argument("--out", type=Path, metavar="FILE", help="write the replayed session here")
     tree = verb("tree", "show a session's tree", session=True)
     tree.add_argument("--filter", choices=get_args(Filter), default="default")
     tree.add_argument("--search", default="", metavar="WORDS", help="show the entries that hold all of these")

@@ -70,7 +70,13 @@ def is_users_own(session: Path, project: Project) -> bool:
     return any(map(path.is_relative_to, folders)) or SettingsStore(path.parent).trusted
 
 
-def names_a_session(word: str) -> bool:
+def session_and_words(first: str | None, rest: list[str]) -> tuple[Path | None, list[str]]:
+    """A verb's arguments, of which the first may or may not be a session."""
+    words = [first, *rest] if first else rest
+    return (Path(words[0]), words[1:]) if words and _names_a_session(words[0]) else (None, words)
+
+
+def _names_a_session(word: str) -> bool:
     """Whether an argument that could be something else is meant as a session file."""
     with suppress(SessionError), reading(Path(os.path.expanduser(word))) as file:
         read_header(file)

@@ -1,15 +1,20 @@
 """The terminal as a front end. Session text reaches it only as plain, printable text."""
 
 import errno
+import json
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Literal, TextIO
 
+import msgspec
+
 from pi_lsp.display.compactions import Compacted, summarizer_name
 from pi_lsp.display.pages import LEGEND, row_lead
+from pi_lsp.display.shape import Shape
 from pi_lsp.display.tree import Rows
 from pi_lsp.display.wording import printable
 from pi_lsp.frontend import Frontend
@@ -68,6 +73,13 @@ def write(text: str, stream: TextIO) -> None:
         if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is Windows's word for it.
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def printed_json(options: Namespace, result: Shape | None) -> bool:
+    """Print the result as JSON if that was asked for, and say whether it was."""
+    if options.json:
+        say(json.dumps(msgspec.to_builtins(result)))
+    return bool(options.json)
 
 
 def show_compaction(result: Compacted) -> None:

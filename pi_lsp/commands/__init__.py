@@ -1,6 +1,6 @@
 """Every command, declared once, for the server and the command line alike."""
 
-from pi_lsp.commands import chat, compacting, completing, sessions, setup, tree
+from pi_lsp.commands import chat, compacting, completing, editing, sessions, setup, tree
 from pi_lsp.commands.registry import COMMANDS, PREFIX, Command, execute
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "chat",
     "compacting",
     "completing",
+    "editing",
     "execute",
     "sessions",
     "setup",

@@ -5,25 +5,36 @@ import asyncio
 from pi_lsp.agent.agent import Agent
 from pi_lsp.agent.project import Project
 from pi_lsp.commands.registry import Arguments, Limit, Offset, Text, command
-from pi_lsp.display.compactions import CANCELLED, Compacted, Preview, compacted, preview, summarizer_name
+from pi_lsp.compaction.scope import Scope
+from pi_lsp.display.compactions import CANCELLED, Compacted, Preview, compacted, preview, range_preview, summarizer_name
 from pi_lsp.display.shape import Said
 from pi_lsp.display.status import Status, status
 from pi_lsp.display.wording import counted
 from pi_lsp.engine import recall as recalling
 from pi_lsp.engine.drafts import Draft
-from pi_lsp.engine.headroom import choose_cut
+from pi_lsp.engine.ranges import newest_range
 from pi_lsp.engine.summarizer import BUILTIN
-from pi_lsp.errors import Aborted, UsageError
+from pi_lsp.errors import Aborted, NothingToCompact, UsageError
 
 _MOST_HITS = 100
 
 
-class Compact(Arguments):
+class Scoped(Arguments, kw_only=True):
+    keep_from_id: Text | None = None
+    from_id: Text | None = None
+    to_id: Text | None = None
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.keep_from_id, self.from_id, self.to_id)
+
+
+class Compact(Scoped):
     instructions: str | None = None
     summarizer: Text | None = None
 
 
-class PreviewCompaction(Arguments):
+class PreviewCompaction(Scoped):
     summarizer: Text | None = None
 
 
@@ -76,7 +87,7 @@ def remind_of_pi(project: Project, agent: Agent) -> None:
 async def compact(project: Project, args: Compact) -> Compacted:
     agent = await project.agent()
     try:
-        stored = await agent.compact(args.instructions, args.summarizer)
+        stored = await agent.compact(args.instructions, args.summarizer, args.scope)
     except Aborted:
         stored = None
     if stored:
@@ -88,17 +99,22 @@ async def compact(project: Project, args: Compact) -> Compacted:
 async def preview_compaction(project: Project, args: PreviewCompaction) -> Preview | None:
     agent = await project.agent()
     now = await agent.reader.for_its_reader(await agent.reader.snapshot())
-    cut = await asyncio.to_thread(choose_cut, now, automatic=False)
-    if cut is None:
+    positions = await asyncio.to_thread(args.scope.range_in, now)
+    try:
+        cut = None if positions else await asyncio.to_thread(args.scope.cut_in, now, automatic=False)
+    except NothingToCompact:
         return None
     model = await agent.summarizers.model_for(now, args.summarizer)
-    return await asyncio.to_thread(preview, cut, now, model.ref if model else BUILTIN)
+    name = model.ref if model else BUILTIN
+    return await asyncio.to_thread(lambda: preview(cut, now, name) if cut else range_preview(now, positions, name))
 
 
 @command("draftCompaction", progress="Drafting a summary")
 async def draft_compaction(project: Project, args: WriteDraft) -> Drafted:
     try:
-        draft = await (await project.agent()).draft(args.instructions, args.summarizer, replace=args.replace)
+        draft = await (await project.agent()).draft(
+            args.instructions, args.summarizer, args.scope, replace=args.replace
+        )
     except Aborted:
         draft = None
     return _drafted(draft) if draft else Drafted(cancelled=True, message=CANCELLED)
@@ -139,9 +155,10 @@ async def discard_draft(project: Project, args: Arguments) -> Said:
 @command("undoCompaction")
 async def undo_compaction(project: Project, args: Undo) -> Status:
     agent = await project.agent()
+    what = "summary of the range" if newest_range(await agent.reader.view()) else "compaction"
     await agent.undo(args.entry_id)
     remind_of_pi(project, agent)
-    return await status(project, agent, "Undid the compaction.")
+    return await status(project, agent, f"Undid the {what}.")
 
 
 @command("reattachCompaction")
@@ -166,6 +183,7 @@ async def recall(project: Project, args: RecallQuery) -> Recalled:
         )
 
     hits = await asyncio.to_thread(find)
-    nothing = "No match in what was summarised away." if view.compaction else "No match: nothing is compacted yet."
+    nothing = "No match in what has left the context."
+    nothing = nothing if view.compaction or view.edits else "No match: nothing is compacted yet."
     more = " They are the best, and there may be more." if args.query and len(hits) == limit else ""
     return Recalled(hits=hits, message=f"Found {counted(len(hits), 'entry')}.{more}" if hits else nothing)

@@ -11,6 +11,7 @@ from pi_lsp.display.compactions import summarizer_name
 from pi_lsp.display.shape import Said
 from pi_lsp.display.transcript import EntryPage, entry_page
 from pi_lsp.display.tree import Filter, Rows, Tree
+from pi_lsp.engine.editing import pins_unpruned
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.notes import label_entry, pin_entry
 
@@ -73,8 +74,8 @@ async def tree(project: Project, args: TreePage) -> Rows:
 @command("entry")
 async def entry(project: Project, args: OneEntry) -> EntryPage:
     agent = await project.agent()
-    log = (await agent.reader.view()).log
-    return await asyncio.to_thread(entry_page, log, log.position(args.entry_id), agent.toolbox.traits_of)
+    view = await agent.reader.view()
+    return await asyncio.to_thread(entry_page, view, view.log.position(args.entry_id), agent.toolbox.traits_of)
 
 
 @command("label")
@@ -87,6 +88,10 @@ async def label(project: Project, args: Label) -> Said:
 @command("pin")
 async def pin(project: Project, args: Pin) -> Said:
     await _mark(project, args.entry_id, pin_entry(args.entry_id, args.pinned))
+    agent = await project.agent()
+    now = await agent.reader.snapshot()
+    if edits := await asyncio.to_thread(pins_unpruned, now):
+        agent.writer.append_to(now.view, edits)
     return Said(message="Pinned: every later summary will carry this entry." if args.pinned else "Unpinned the entry.")
 
 

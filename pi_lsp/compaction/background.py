@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from pi_lsp.compaction.ledger import Ledger
+from pi_lsp.compaction.pruner import instead_of_summary
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.compaction.summarizers import Summarizers
 from pi_lsp.engine.compact import Notes, Proposal
@@ -26,6 +27,10 @@ class _Job:
         same_terms = (self.began.settings, self.began.model) == (now.settings, now.model)
         return same_terms and self.plan.holds_in(now.view)
 
+    def is_outgrown_in(self, now: Snapshot) -> bool:
+        was_pruned = any(edit.position > self.plan.view.branch.leaf for edit in now.view.edits.values())
+        return was_pruned and now.meter.sum(self.plan.kept_in(now.view)) >= now.allowance.total
+
 
 class Background:
     """The summary that is being written ahead. At most one is started between two compactions."""
@@ -41,6 +46,10 @@ class Background:
         """Start a summary if the next compaction is near."""
         if self._job and not self._job.applies_to(now):
             await self.discard()
+        elif self._job and is_near(now) and await asyncio.to_thread(self._job.is_outgrown_in, now):
+            # Pruning put the compaction off for so long that it needs a later cut.
+            await self.discard()
+            self._cycle = None
         cycle = (now.view.compaction_entry.get("id"),)
         wanted = now.settings.compaction.enabled and now.settings.language_server.background_compaction
         if not wanted or cycle == self._cycle or not is_near(now):
@@ -52,7 +61,7 @@ class Background:
         # The built-in summariser is quick, and a one-slot server would only make the agent queue.
         if model is None or (model.serial and now.model and model.provider == now.model.provider):
             return
-        if plan := await asyncio.to_thread(plan_ahead, now):
+        if not await asyncio.to_thread(instead_of_summary, now) and (plan := await asyncio.to_thread(plan_ahead, now)):
             self._cycle = cycle
             self._job = _Job(now, plan, asyncio.create_task(self._write(now, plan, model)))
 

@@ -1,4 +1,4 @@
-"""The cost of summaries that were never stored."""
+"""The cost of summaries that have no entry to carry it."""
 
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.messages import Usage, sum_usage
@@ -11,10 +11,13 @@ class Ledger:
         self.unwritten: list[Entry] = []
 
     def record_unused(self, summarizer_name: str, spent: list[Usage]) -> None:
+        self.record("unused_summary", summarizer_name, spent)
+
+    def record(self, kind: str, summarizer_name: str, spent: list[Usage]) -> None:
         """Count these requests in the session's totals. The list is emptied, so that none counts twice."""
         usage = sum_usage(*spent)
         spent.clear()
         if usage["totalTokens"]:
             provider, _, model = summarizer_name.partition("/")
-            entry = {"type": "usage", "kind": "unused_summary", "provider": provider, "model": model}
+            entry = {"type": "usage", "kind": kind, "provider": provider, "model": model}
             self.unwritten.append(entry | {"usage": usage})

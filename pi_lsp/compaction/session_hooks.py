@@ -7,9 +7,10 @@ from dataclasses import replace
 from pi_lsp.compaction.hook_context import HookContext
 from pi_lsp.compaction.ledger import Ledger
 from pi_lsp.compaction.snapshot import Snapshot
-from pi_lsp.engine.compact import Proposal, Summary
+from pi_lsp.engine.compact import Proposal
 from pi_lsp.engine.headroom import Cut
 from pi_lsp.engine.span import Span
+from pi_lsp.engine.summary import Summary
 from pi_lsp.errors import PiLspError
 from pi_lsp.events import CompactionReason
 from pi_lsp.hooks import events

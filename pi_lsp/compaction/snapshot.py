@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from pi_lsp.engine.given import Given
+from pi_lsp.engine.prices import Prices
 from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.models.model import GUESSED_WINDOW, Model
 from pi_lsp.session.branch import Branch
@@ -27,8 +28,25 @@ class Snapshot(Given):
         return replace(self, budgets=self.settings.budgets(reader.ref, reader.context_window).fitted())
 
     @property
+    def prices(self) -> Prices:
+        return prices_of(self.model)
+
+    @property
     def thinking_level(self) -> str:
         return thinking_level_of(self.view.branch) or self.settings.default_thinking_level
+
+
+def prices_of(model: Model | None) -> Prices:
+    """The model's prices, or the usual proportions if they are not known. With no cache, every token costs the same."""
+    if model is None or not (rates := model.rates).input:
+        return Prices()
+    fresh = rates.input
+    return Prices(
+        (rates.cache_read or fresh) / fresh,
+        (rates.cache_write or fresh) / fresh,
+        (rates.output or 0) / fresh,
+        fresh / 1e6,
+    )
 
 
 class Snapshots:

@@ -71,7 +71,7 @@ class Summarizers:
         if model is None:
             return await asyncio.to_thread(write_notes, now, span, Summarizer(), instructions)
         line = _Line(self.models, model, Policy.of(now.settings), progress)
-        reserve = now.settings.branch_summary.reserve_tokens if span.abandoned else 0
+        reserve = now.settings.branch_summary.reserve_tokens if span.kind == "abandoned" else 0
         summarizer = ModelSummarizer(model.ref, line.ask, model.context_window, model.max_tokens, reserve)
         try:
             return await asyncio.to_thread(write_notes, now, span, summarizer, instructions)

@@ -2,14 +2,16 @@
 
 from typing import Literal
 
-from pi_lsp.display.wording import printable, short_count
+from pi_lsp.display.wording import counted, printable, short_count
 from pi_lsp.engine.excerpts import one_line, without_folder
 from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.engine.user_message import own_words
 from pi_lsp.session.kinds import EntryKind, only
 from pi_lsp.session.log import Log
 from pi_lsp.session.messages import Message, as_number, as_text, blocks_of, is_unfinished, text_of
+from pi_lsp.view.edits import RANGE
 from pi_lsp.view.exchanges import Action, action_at
+from pi_lsp.view.view import View
 
 _CAPTION_CHARS = 120
 KindName = Literal["user", "assistant", "tool", "bash", "custom", "compaction", "branchSummary", "note"]
@@ -69,3 +71,12 @@ def _caption(log: Log, position: int, message: Message, traits_of: TraitsOf) -> 
 
 def _title(log: Log, action: Action, traits_of: TraitsOf) -> str:
     return without_folder(traits_of(action.tool).title(action), log.index.header.cwd)
+
+
+def range_caption(view: View, position: int) -> str:
+    """What an entry is called while it holds the summary of a range. Empty if it does not."""
+    edit = view.edits.get(position)
+    if not edit or edit.why != RANGE or edit.content is None:
+        return ""
+    size = sum(view.edits[member].range_key == edit.range_key for member in view.in_ranges)
+    return f"Summary of a range of {counted(size, 'entry')}"

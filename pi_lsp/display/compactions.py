@@ -8,6 +8,7 @@ from pi_lsp.agent.compactions import StoredCompaction
 from pi_lsp.display.captions import caption
 from pi_lsp.display.shape import Said
 from pi_lsp.display.wording import counted, markdown_text, short_count
+from pi_lsp.engine.files import FileLists
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.headroom import Cut
 from pi_lsp.engine.span import Span
@@ -68,8 +69,7 @@ def preview(cut: Cut, given: Given, summarizer: str) -> Preview:
         _listed(_requests(given, span)),
         "## Kept word for word",
         _listed(rest_of_turn + _requests(given, kept)),
-        *(["## Files modified", _listed(files.modified)] if files.modified else []),
-        *(["## Files read", _listed(files.read)] if files.read else []),
+        *_file_sections(files),
     ]
     return Preview(
         first_kept_entry_id=plan.first_kept_id,
@@ -86,20 +86,44 @@ def preview(cut: Cut, given: Given, summarizer: str) -> Preview:
     )
 
 
+def range_preview(given: Given, positions: list[int], summarizer: str) -> Preview:
+    view, meter = given.view, given.meter
+    files, tokens = Span.of_range(view, positions, given.traits_of).files, meter.sum(positions)
+    headline = (
+        f"This would summarise a range of {counted(len(positions), 'entry')} (about {short_count(tokens)} tokens) "
+        f"with {summarizer_name(summarizer)}, and keep all the rest."
+    )
+    lines = ["# Compaction preview", markdown_text(headline), "## Summarised", _listed(_requests(given, positions))]
+    return Preview(
+        first_kept_entry_id=None,
+        is_split_turn=False,
+        tokens_before=meter.total,
+        kept_tokens=max(meter.total - meter.overhead - tokens, 0),
+        summarized_entries=len(positions),
+        kept_entries=len(set(view.kept).difference(positions)),
+        read_files=files.read,
+        modified_files=files.modified,
+        summarizer=summarizer,
+        markdown="\n\n".join([*lines, *_file_sections(files)]) + "\n",
+        message=headline,
+    )
+
+
 def compacted(stored: StoredCompaction | None) -> Compacted:
     if stored is None:
         return Compacted(cancelled=True, message=CANCELLED)
     entry = stored.entry
     sizes = f"{short_count(entry['tokensBefore'])} → {short_count(stored.tokens_after)}"
+    verb = "Compacted" if entry["type"] == "compaction" else "Summarised the range:"
     return Compacted(
         entry_id=entry["id"],
         summary=entry["summary"],
-        first_kept_entry_id=entry["firstKeptEntryId"],
+        first_kept_entry_id=entry.get("firstKeptEntryId", ""),
         tokens_before=entry["tokensBefore"],
         tokens_after=stored.tokens_after,
         details=entry.get("details"),
         summarizer=entry["summarizer"],
-        message=f"Compacted {sizes} tokens with {summarizer_name(entry['summarizer'])}.",
+        message=f"{verb} {sizes} tokens with {summarizer_name(entry['summarizer'])}.",
     )
 
 
@@ -119,6 +143,11 @@ def _requests(given: Given, positions: list[int]) -> list[str]:
     if len(shown) < len(requests):
         captions.insert(_LISTED // 2, f"… {counted(len(requests) - len(shown), 'more turn')} …")
     return captions
+
+
+def _file_sections(files: FileLists) -> list[str]:
+    sections = (("## Files modified", files.modified), ("## Files read", files.read))
+    return [part for heading, paths in sections if paths for part in (heading, _listed(paths))]
 
 
 def _listed(items: list[str]) -> str:

@@ -13,13 +13,14 @@ from pi_lsp.engine.recall import Hit
 
 # The id that ends a line, and what the user has typed after it. Captions cannot fake it: their backticks are replaced.
 ROW_END = r"`([^`\s]+)`(.*)$"
-LEGEND = "▶ current   ● the model sees it   ○ summarised away   ◌ kept from the model   · another branch"
+LEGEND = "▶ current   ● the model sees it   ◐ pruned   ○ summarised away   ◌ kept from the model   · another branch"
 
 # A title, a command and its argument.
 PageAction = tuple[str, str, dict[str, Any]]
 
 _CAPTION_CHARS = 70
-_STATE_MARKS = {"context": "●", "summarized": "○", "hidden": "◌", "otherBranch": "·"}
+_STATE_MARKS = {"context": "●", "pruned": "◐", "dropped": "◌", "summarized": "○", "hidden": "◌", "otherBranch": "·"}
+_RESTORABLE = ("pruned", "dropped", "summarized")
 _SPEAKERS = {
     "user": "you: ",
     "assistant": "  ↳ ",
@@ -52,7 +53,7 @@ def tree_page(status: Status, tree: Rows) -> str:
 
 
 def row_actions(row: Row, typed: str) -> list[PageAction]:
-    move, entry = {"targetId": row.id}, {"entryId": row.id}
+    move, entry, entries = {"targetId": row.id}, {"entryId": row.id}, {"entryIds": [row.id]}
     focus, label = f", with the instructions “{typed}”" if typed else "", typed or "bookmark"
     summary = move | {"summarize": True, "instructions": typed or None}
     return [
@@ -62,6 +63,9 @@ def row_actions(row: Row, typed: str) -> list[PageAction]:
         (f"Label it “{label}”", "label", entry | {"label": label}),
         *([("Remove its label", "label", entry)] if row.label else []),
         ("Unpin it" if row.pinned else "Pin it", "pin", entry | {"pinned": not row.pinned}),
+        *([("Drop it from the context", "drop", entries)] if row.state in ("context", "pruned") else []),
+        *([("Bring it back into the context", "restore", entries)] if row.state in _RESTORABLE else []),
+        *([("Compact up to here", "compact", {"keepFromId": row.id})] if row.state in ("context", "pruned") else []),
         ("Fork a session from here", "forkSession", entry),
     ]
 

@@ -5,8 +5,10 @@ from typing import Literal
 from pi_lsp.agent.agent import Agent
 from pi_lsp.agent.operations import uninterrupted
 from pi_lsp.agent.project import Project
+from pi_lsp.display.saving import Saved, saved
 from pi_lsp.display.shape import Said, Shape
 from pi_lsp.display.wording import printable, short_count
+from pi_lsp.engine.ranges import newest_range
 from pi_lsp.engine.undo import stranded_compaction
 from pi_lsp.models.model import WindowSource
 from pi_lsp.session.notes import name_of
@@ -46,7 +48,9 @@ class Status(Said, kw_only=True):
     queued: list[str]
     unsent: list[str]
     draft: Literal["written", "edited"] | None
+    saved: Saved
     can_undo: bool
+    undo_id: str | None
     can_reattach: bool
     trusted: bool
     awaiting_trust: list[str]
@@ -61,6 +65,7 @@ async def status(project: Project, agent: Agent, news: str = "") -> Status:
     source = now.model.window_source if now.model else "guess"
     starts = f"compacts at {short_count(budgets.threshold)}" if enabled else "auto-compaction off"
     meter_text = f"{short_count(tokens)}/{window_text(budgets.window, source)} · {starts}"
+    undone = holder.target if (holder := newest_range(view)) else view.compaction
     return Status(
         folder=str(store.project),
         path=str(agent.session.path) if agent.session.exists else None,
@@ -84,7 +89,9 @@ async def status(project: Project, agent: Agent, news: str = "") -> Status:
         queued=[printable(prompt.text[:200]) for prompt in agent.queue + agent.waiting_commands],
         unsent=[printable(prompt.text[:200]) for prompt in project.outbox.unsent(agent.session)],
         draft=("edited" if draft.is_edited else "written") if (draft := agent.drafts.current) else None,
-        can_undo=view.compaction is not None,
+        saved=saved(now),
+        can_undo=undone is not None,
+        undo_id=None if undone is None else view.log.ids[undone],
         can_reattach=stranded_compaction(view) is not None,
         trusted=store.trusted,
         awaiting_trust=store.awaiting_trust(),

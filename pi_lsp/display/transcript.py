@@ -14,8 +14,10 @@ from pi_lsp.session.branch import Branch
 from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.log import Log
 from pi_lsp.session.messages import Message, as_dict, as_text, blocks_of, is_unfinished, text_of
+from pi_lsp.session.search import searchable_text
 from pi_lsp.view.edits import edited
 from pi_lsp.view.exchanges import action_at
+from pi_lsp.view.view import View
 
 _ITEM_ENDS = 20_000
 _OUTPUT_ENDS = 3000
@@ -71,11 +73,15 @@ def transcript(branch: Branch, traits_of: TraitsOf, after: str | None, before: s
     )
 
 
-def entry_page(log: Log, position: int, traits_of: TraitsOf) -> EntryPage:
+def entry_page(view: View, position: int, traits_of: TraitsOf) -> EntryPage:
+    log = view.log
     message = log.message(position)
     kind, text = kind_name(log, position), _clip(text_of(message), _PAGE_ENDS)
     title = _SPEAKERS.get(kind) or caption(log, position, message, traits_of)
     parts = [f"# {markdown_text(title)}", f"Entry {markdown_text(log.ids[position])}"]
+    if position in view.branch and position >= view.start and not view.shows_whole(position):
+        seen = next((searchable_text(sent) for sent in view.messages([position])), "")
+        parts += ["## What the model sees", fenced(_clip(seen, _ITEM_ENDS)) if seen else "Nothing.", "## The original"]
     calls = blocks_of(message, "toolCall")
     if kind == "tool":
         parts.append(_json(action_at(log, position, message).arguments))

@@ -1,10 +1,11 @@
 """Pages of the session tree, as flat rows that a client only has to draw."""
 
+from collections import Counter
 from functools import cached_property
 from itertools import islice
 from typing import Literal
 
-from pi_lsp.display.captions import KindName, caption, has_failed, kind_name
+from pi_lsp.display.captions import KindName, caption, has_failed, kind_name, range_caption
 from pi_lsp.display.layout import SHOWN, Slot, chains_of, entry_slots, turn_slots
 from pi_lsp.display.shape import Shape
 from pi_lsp.display.wording import counted, printable, short_count
@@ -173,7 +174,9 @@ class Tree:
             id=log.ids[position],
             kind=kind_name(log, position),
             text=caption(log, position, message, self._traits_of),
-            description=" · ".join(filter(None, [size, counted(tool_calls, "tool") if tool_calls else ""])),
+            description=" · ".join(
+                filter(None, [size, counted(tool_calls, "tool") if tool_calls else "", self._edits_in(slot)])
+            ),
             depth=depth,
             guide=guide if depth else "",
             tokens=tokens,
@@ -184,6 +187,21 @@ class Tree:
             failed=has_failed(message),
             label=printable(self._labels[position])[:80] if position in self._labels else None,
             pinned=position in self._pins,
+        )
+
+    def _edits_in(self, slot: Slot) -> str:
+        """What has been done to the row's entry, or to the results that it folds."""
+        view = self._view
+        if not view.edits or slot.position not in view.branch:
+            return ""
+        if range_caption(view, slot.position):
+            return "summary of a range"
+        folded = slot.chain.positions[slot.start + 1 : slot.fold_end]
+        results = (one for one in folded if one in view.edits and self._log.kinds[one] == EntryKind.TOOL_RESULT)
+        states = Counter(map(view.state, results))
+        own = [state] if (state := view.state(slot.position)) in ("pruned", "dropped") else []
+        return " · ".join(
+            [*own, *(f"{count:,} {name}" for name, count in states.items() if name in ("pruned", "dropped"))]
         )
 
     def _tokens(self, slot: Slot) -> int:

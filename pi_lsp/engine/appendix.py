@@ -34,8 +34,8 @@ class Appendix:
 def appendix_of(span: Span, given: Given, pin_budget: int) -> Appendix:
     """`given` may be of a view that has grown since the span was chosen."""
     view, room, count = given.view, given.allowance.summary, given.meter.fragment
-    task = Task() if span.abandoned else task_of(view)
-    items = [] if span.abandoned else _carried(span, view, task)
+    task = task_of(view) if span.kind == "compaction" else Task()
+    items = _carried(span, view, task) if span.kind == "compaction" else []
     texts = "".join(item.text[: item.most_chars] for item in items)
     chars_per_token = len(texts) / (estimate(texts) * given.meter.scale or 1)
     carried = working_set_block(view, items, int(room * _WORKING_SET_SHARE * chars_per_token))

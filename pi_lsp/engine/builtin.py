@@ -53,7 +53,7 @@ def record_of(brief: Brief) -> str:
         _PREFACE,
         *lines_within(quotes, chars - sum(len(line) for part in found.values() for line in part)),
     ]
-    if not span.abandoned:
+    if span.kind == "compaction":
         found[s.NEXT_STEPS] = ["1. Carry on from the messages that follow this summary, which are newer than it."]
     return s.render(found)
 

@@ -1,20 +1,21 @@
 """Doing a compaction: from a cut and a summariser to the entries to append."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from pi_lsp.engine.appendix import appendix_of
 from pi_lsp.engine.brief import Brief
+from pi_lsp.engine.editing import call_of
 from pi_lsp.engine.given import Given
-from pi_lsp.engine.headroom import Cut, choose_cut
+from pi_lsp.engine.headroom import Cut, choose_cut, cut_as_planned
+from pi_lsp.engine.plan import plan_before
 from pi_lsp.engine.sections import fit
 from pi_lsp.engine.span import Span
 from pi_lsp.engine.summarizer import Summarizer
-from pi_lsp.errors import NothingToCompact, SessionError
+from pi_lsp.engine.summary import Summary
+from pi_lsp.errors import NothingToCompact, SessionError, UsageError
 from pi_lsp.session.lines import Entry
-from pi_lsp.session.messages import Usage, sum_usage, text_of
 from pi_lsp.session.secrets import masked, without_passwords
-from pi_lsp.tokens.counters import estimate
+from pi_lsp.tokens.meter import Meter
 from pi_lsp.view.view import View
 
 
@@ -37,55 +38,45 @@ def require_cut(given: Given, *, automatic: bool) -> Cut:
     raise NothingToCompact(f"Nothing to compact: no message is older than {kept}.")
 
 
+def cut_at(given: Given, position: int) -> Cut:
+    """The cut that keeps the branch from this entry on, or from its call if it is a result."""
+    view = given.view
+    if position not in view.branch or (view.state(position) == "summarized" and position not in view.kept):
+        where = "already summarised" if position in view.branch else "on another branch"
+        raise UsageError(f"Entry {view.log.ids[position]} is {where}, so the kept part cannot start there.")
+    plan = plan_before(view, call_of(view, position))
+    if plan is None:
+        raise NothingToCompact(f"Nothing to compact: no message is older than entry {view.log.ids[position]}.")
+    return cut_as_planned(plan, given)
+
+
 def write_notes(given: Given, span: Span, summarizer: Summarizer, instructions: str | None) -> "Notes":
     """Have the summariser fill the room that the engine's own blocks leave."""
     appendix, allowance = appendix_of(span, given, given.allowance.pins), given.allowance
     attached = given.meter.fragment(appendix.text)
     tokens = max(allowance.summary + allowance.pins - attached, allowance.summary // 6)
     # Notes as long as what they replace would gain nothing.
-    tokens = min(tokens, _estimated_tokens(span) // 2 + estimate(span.previous))
+    tokens = min(tokens, _tokens_of(span, given.meter, 2 * tokens) * 2 // 3)
     brief = Brief(span, appendix.task, instructions, tokens, attached, appendix.words_dropped_before)
     return Notes(span, summarizer.write(brief), summarizer)
 
 
-def require_gain(proposal: "Proposal") -> None:
-    """Raise NothingToCompact if the proposal would not shrink the view."""
-    meter, plan = proposal.given.meter, proposal.cut.plan
-    summary = meter.text(proposal.summary.text)
-    replaced = meter.text(plan.view.summary or "")
-    for position in reversed(plan.history + plan.prefix):
-        if replaced > summary:
+def require_gain(span: Span, summary: Summary, meter: Meter) -> None:
+    """Raise NothingToCompact if the summary is no smaller than what it would replace."""
+    tokens = meter.text(summary.text)
+    replaced = _tokens_of(span, meter, tokens)
+    if replaced <= tokens:
+        raise NothingToCompact(f"Nothing to gain: the summary would take {tokens:,} tokens, in place of {replaced:,}.")
+
+
+def _tokens_of(span: Span, meter: Meter, enough: int) -> int:
+    """What the span takes up in the view, counted only until that is more than enough."""
+    tokens = meter.text(span.view.summary or "") if span.base else 0
+    for position in reversed(span.history + span.prefix):
+        if tokens > enough:
             break
-        replaced += meter.sum([position])
-    if replaced <= summary and not proposal.cut.trims:
-        raise NothingToCompact(f"Nothing to gain: the summary would take {summary:,} tokens, in place of {replaced:,}.")
-
-
-def _estimated_tokens(span: Span) -> int:
-    texts = (text for step in span.exchanges for text in (text_of(step.message), *(one.output for one in step.actions)))
-    calls = sum(len(step.actions) for step in span.exchanges)
-    return sum(map(len, texts)) // 3 + 30 * calls
-
-
-@dataclass
-class Summary:
-    """A whole summary, with who wrote it and what it cost."""
-
-    text: str
-    summarizer: str
-    details: Any
-    spent: list[Usage] = field(default_factory=list)
-    from_hook: bool = False
-    # The lines that the user wrote into it.
-    user_notes: str = ""
-    working_set_ids: list[str] = field(default_factory=list)
-
-    def fields(self) -> Entry:
-        """The fields that compactions and branch summaries share."""
-        fields = {"summary": self.text, "usage": sum_usage(*self.spent), "summarizer": self.summarizer}
-        marks = {"fromHook": self.from_hook, "userNotes": self.user_notes, "workingSet": self.working_set_ids}
-        details = {} if self.details is None else {"details": self.details}
-        return fields | details | {name: value for name, value in marks.items() if value}
+        tokens += meter.sum([position])
+    return tokens
 
 
 @dataclass

@@ -74,4 +74,4 @@ def _is_a_prompt_that_fits(kept: list[int], given: Given) -> bool:
 
 def _most_that_fits(given: Given) -> int:
     allowance = given.allowance
-    return max(given.budgets.threshold - given.meter.overhead - allowance.summary - allowance.pins, allowance.tail)
+    return max(given.budgets.capacity - given.meter.overhead - allowance.summary - allowance.pins, allowance.tail)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pi_lsp.engine.given import Allowance
 from pi_lsp.session.kinds import CONVERSATION, CUT_POINTS, TURN_STARTS, EntryKind, only
 from pi_lsp.tokens.meter import Meter
-from pi_lsp.view.edits import edits_at
+from pi_lsp.view.edits import PRUNE, edits_at
 from pi_lsp.view.view import View
 
 
@@ -31,7 +31,7 @@ class Plan:
         return [position for position in tail if view.log.kinds[position] != EntryKind.SYSTEM]
 
     def holds_in(self, view: View) -> bool:
-        """Whether the context is the planned one with nothing but later entries added."""
+        """Whether the context is the planned one with nothing but later entries added, or stubs put in."""
         planned = self.view
         old, new = planned.log, view.log
         leaf = planned.branch.leaf
@@ -39,7 +39,7 @@ class Plan:
             return False
         if leaf not in view.branch or view.compaction != planned.compaction:
             return False
-        later_edits = (edit for edit in view.edits.values() if edit.position > leaf)
+        later_edits = (edit for edit in view.edits.values() if edit.position > leaf and edit.why != PRUNE)
         if any(edit.target < self.cut for edit in later_edits):
             return False
         return self.cut <= leaf or view.branch.last(CONVERSATION, leaf + 1) is None
@@ -68,6 +68,14 @@ def plan_compaction(meter: Meter, keep: int, allowance: Allowance, *, tight: boo
     return plan_at(view, _before_unseen(view, index, as_pi=meter.method == "pi")) if index else None
 
 
+def plan_before(view: View, position: int) -> Plan | None:
+    """The plan that keeps the first message at or after `position`, and all that follows."""
+    index = bisect_left(view.kept, position)
+    if index == len(view.kept):
+        return plan_at(view, view.branch.leaf + 1)
+    return plan_at(view, _before_unseen(view, index, as_pi=False)) if index else None
+
+
 def plan_at(view: View, position: int) -> Plan | None:
     """The plan that keeps the branch from `position` on."""
     branch, kinds, kept = view.branch, view.log.kinds, view.kept
@@ -84,7 +92,8 @@ def plan_at(view: View, position: int) -> Plan | None:
 
 def _before_unseen(view: View, index: int, *, as_pi: bool) -> int:
     """The position to cut at, so that the unseen entries just before `view.kept[index]` are kept with it."""
-    previous = view.kept[index - 1]
+    # A summarised range is never cut through.
+    previous = max([view.kept[index - 1], *(one for one in view.in_ranges if one < view.kept[index])])
     barriers = view.branch.backwards(only(EntryKind.COMPACTION), previous, view.kept[index])
     # Pi moves the newest compaction to the front before it looks, so that one does not stop it.
     start = next((one for one in barriers if not (as_pi and one == view.compaction)), previous) + 1

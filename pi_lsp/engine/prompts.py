@@ -36,14 +36,20 @@ Be terse: fragments, short paths, and each fact once, under one heading. Write i
 in, and keep the headings in English. The user's messages, the todo list and the lists of files are attached to your \
 notes automatically, so do not retell them."""
 
-HISTORY = "Write the notes for this conversation."
+TASKS = {
+    "compaction": "Write the notes for this conversation.",
+    "abandoned": (
+        "The user has left this line of work to go back to an earlier point. Write the notes that the agent "
+        "needs there: what was tried, what was learnt, and which changes remain in the files."
+    ),
+    "range": (
+        "This is one stretch of a longer conversation, and the agent keeps what came before and after it. "
+        "Write the notes for this stretch alone, and leave out Next Steps."
+    ),
+}
 PREFIX = (
     "This conversation stops in the middle of a task, and the agent keeps what came after it. "
     "Write the notes as things stand at its end."
-)
-ABANDONED = (
-    "The user has left this line of work to go back to an earlier point. Write the notes that the agent "
-    "needs there: what was tried, what was learnt, and which changes remain in the files."
 )
 UPDATE = (
     "The earlier notes cover what came before it, and yours replace them. Carry over every fact that still holds, "

@@ -29,7 +29,8 @@ _taken_apart: WeakKeyDictionary[Log, dict[int, Said]] = WeakKeyDictionary()
 
 def users_history(span: Span, now: View, task: Task, budget: int, pin_budget: int, count: Count) -> History:
     """The user's words that the span's summary answers for. `now` may have grown since the span was chosen."""
-    pinned = [] if span.abandoned else [one for one in pins_of(now.log) if one in span.covers or one not in now.branch]
+    pinned = [one for one in pins_of(now.log) if one in span.covers and one in now.branch and span.kind != "abandoned"]
+    pinned += [one for one in pins_of(now.log) if one not in now.branch and span.kind == "compaction"]
     current = [task.request] if task.in_progress and task.request is not None and task.request in span.covers else []
     in_hand = {
         position: replace(said := _of_message(now, position, message), marks=[TASK_MARK, *said.marks], has_more=True)
@@ -112,6 +113,11 @@ def _answers(span: Span, now: View) -> Iterator[tuple[int, Said]]:
 
 def _notes(span: Span, now: View) -> Iterator[tuple[int, Said]]:
     """The lines that the user wrote into earlier summaries, newest first."""
-    for position in () if span.abandoned else reversed(now.log.index.annotated):
-        if position in now.branch and (text := as_text(now.log.entry(position).get("userNotes"))):
+    in_force = {edit.position for edit in now.edits.values() if edit.target in span.covers}
+    for position in reversed(now.log.index.annotated) if span.kind != "abandoned" else ():
+        # Those of a range count until it is undone, and those of a compaction for as long as it is on the branch.
+        is_range = now.log.kinds[position] == EntryKind.EDIT
+        target = now.log.by_id.get(as_text(now.log.entry(position).get("targetId")), -1)
+        counts = position in in_force or (span.kind == "compaction" and (not is_range or target < now.start))
+        if counts and position in now.branch and (text := as_text(now.log.entry(position).get("userNotes"))):
             yield position, Said(now.log.ids[position], [Passage(text, False)], ["written into a summary"])

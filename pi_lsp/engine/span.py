@@ -1,8 +1,10 @@
-"""The stretch of a session that one summary replaces, whether by compaction or by leaving a branch."""
+"""The stretch of a session that one summary replaces, whether by compaction, as a range or by leaving a branch."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from pi_lsp.engine.files import FileLists
 from pi_lsp.engine.plan import Plan
@@ -27,22 +29,30 @@ class Span:
     base: View | None
     # The positions on the branch whose user messages the summary answers for.
     covers: range
-    abandoned: bool = False
+    kind: Literal["compaction", "abandoned", "range"] = "compaction"
 
     @classmethod
     def compacted_by(cls, plan: Plan, traits_of: TraitsOf) -> "Span":
         view, base = plan.view, _last_sound_view(plan.view)
-        history = view.branch.positions(CONVERSATION, base.start, view.start) + plan.history
-        return cls(view, traits_of, history, plan.prefix, base, range(plan.cut))
+        # A summary is made from the originals, and so not from that of a range.
+        whole = sorted({*plan.history, *plan.prefix, *(one for one in view.in_ranges if one < plan.cut)})
+        split = bisect_left(whole, plan.prefix[0]) if plan.prefix else len(whole)
+        history = view.branch.positions(CONVERSATION, base.start, view.start) + whole[:split]
+        return cls(view, traits_of, history, whole[split:], base, range(plan.cut))
+
+    @classmethod
+    def of_range(cls, view: View, positions: list[int], traits_of: TraitsOf) -> "Span":
+        return cls(view, traits_of, positions, [], None, range(positions[0], positions[-1] + 1), "range")
 
     @classmethod
     def abandoned_after(cls, view: View, ancestor: int, traits_of: TraitsOf) -> "Span":
         """The branch from just after `ancestor`. A compaction on it stands in for what it summarised."""
         base = _last_sound_view(view)
         seen = view.branch.positions(CONVERSATION, max(base.start, ancestor + 1), view.start)
-        seen += [position for position in view.kept if position > ancestor and view.log.kinds[position] in CONVERSATION]
+        later = sorted({*view.kept, *view.in_ranges})
+        seen += [position for position in later if position > ancestor and view.log.kinds[position] in CONVERSATION]
         covers = range(ancestor + 1, view.branch.leaf + 1)
-        return cls(view, traits_of, seen, [], base if base.start > ancestor + 1 else None, covers, abandoned=True)
+        return cls(view, traits_of, seen, [], base if base.start > ancestor + 1 else None, covers, "abandoned")
 
     @property
     def cwd(self) -> str:
@@ -60,10 +70,10 @@ class Span:
     @cached_property
     def files(self) -> FileLists:
         files, view = FileLists(self.cwd), self.view
-        if self.abandoned:
+        if self.kind == "abandoned":
             steps: Iterable[Exchange] = exchanges(self.read(view.branch.positions(CONVERSATION, self.covers.start)))
         else:
-            files.inherit(view.compaction_entry)
+            files.inherit(view.compaction_entry if self.base else {})
             steps = (exchange for exchange in self.exchanges if exchange.position >= view.start)
         files.collect(view.log, steps, self.traits_of)
         return files

@@ -80,7 +80,7 @@ class ModelSummarizer(Summarizer):
         split = span.prefix[0] if span.prefix else span.covers.stop
         history = [step for step in span.exchanges if step.position < split]
         prefix = span.exchanges[len(history) :]
-        parts = [(history, prompts.ABANDONED if span.abandoned else prompts.HISTORY), (prefix, prompts.PREFIX)]
+        parts = [(history, prompts.TASKS[span.kind]), (prefix, prompts.PREFIX)]
         # The start of a split turn is written knowing the notes on all before it, and supersedes them.
         leaving = history_of(span.base.summary or "") if span.base and brief.words_dropped_before else ""
         for steps, task in [part for part in parts if part[0]] or parts[:1]:

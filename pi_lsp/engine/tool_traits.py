@@ -6,10 +6,12 @@ from typing import Literal, NamedTuple
 
 from pi_lsp.engine import foreign_tools
 from pi_lsp.engine.excerpts import both_ends, output_within, prose_within
+from pi_lsp.engine.stubs import ending_of, outline_of, size_of, stub
 from pi_lsp.session.messages import compact_json
 from pi_lsp.view.exchanges import Action
 
 _TITLE_CHARS = 200
+_SUBJECT_CHARS = 60
 _CALL_ENDS = (500, 150)
 
 # A question put to the user, a list of things to do, work handed to another agent, or a skill being loaded.
@@ -76,9 +78,19 @@ class ToolTraits:
             return Material(call, action.output.strip(), 12, prose_within)
         return Material(call, action.output.strip(), 1.5)
 
-    def stub(self, action: Action) -> str:
-        """What stands in for the result once it has left the context."""
-        return f"[The result of {self.title(action)} was removed. Repeat the call to see it.]"
+    def stub(self, action: Action, entry_id: str) -> str:
+        """What stands in for the result once it is pruned."""
+        output, use = action.output, self.file_use(action)
+        if use and not use.modifies and not action.failed:
+            what = f"{size_of(output)} of {use.path[-_SUBJECT_CHARS:]}{outline_of(output)}."
+            return stub(what, "Read it again", entry_id)
+        ended = f"{'Failed' if action.failed else 'Ended'}: {ending_of(output)}"
+        what = f"{size_of(output)} of {action.tool} output{outline_of(output, with_files=True)}."
+        return stub(f"{what} {ended}.", "Run it again if safe", entry_id)
+
+    def dead_arguments(self) -> tuple[str, ...]:
+        """The arguments that mean nothing once the call is made, such as the text that an edit replaced."""
+        return ()
 
 
 TraitsOf = Callable[[str], ToolTraits]

@@ -3,10 +3,12 @@
 import json
 import re
 
-from pi_lsp.engine.compact import Proposal, Summary
+from pi_lsp.engine.compact import Proposal
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.headroom import Cut, fitted
 from pi_lsp.engine.plan import Plan, plan_at
+from pi_lsp.engine.ranges import newest_range, range_undone
+from pi_lsp.engine.summary import Summary
 from pi_lsp.errors import UsageError
 from pi_lsp.session.batch import Batch
 from pi_lsp.session.branch import Branch
@@ -14,7 +16,7 @@ from pi_lsp.session.kinds import UNDO_TYPE, EntryKind, only
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.messages import as_dict, as_list, as_text, normalize_usage
 from pi_lsp.session.notes import label_entry, labels_of, pin_entry, pins_of
-from pi_lsp.view.edits import AUTHOR
+from pi_lsp.view.edits import AUTHOR, PRUNE
 from pi_lsp.view.view import View
 
 # These belong to the file and not to a branch, so they need no copy.
@@ -25,6 +27,18 @@ _ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 
 def add_undo(view: View, batch: Batch, expected_id: str | None = None) -> None:
+    """Undo the newest summary, of a range or of a compaction. With an id, refuse unless it is that one."""
+    holder = newest_range(view)
+    if holder is None:
+        _add_undo_of_compaction(view, batch, expected_id)
+        return
+    if expected_id not in (None, view.log.ids[holder.position], view.log.ids[holder.target]):
+        raise UsageError("A range was summarised after that, so nothing was undone. Undo the range first.")
+    for entry in range_undone(view, holder):
+        batch.add(entry)
+
+
+def _add_undo_of_compaction(view: View, batch: Batch, expected_id: str | None) -> None:
     """Branch off just before the newest compaction, and copy what followed it onto that branch."""
     log, branch, compaction = view.log, view.branch, view.compaction
     stranded = stranded_compaction(view)
@@ -84,7 +98,7 @@ def stranded_compaction(view: View) -> tuple[Plan, Entry] | None:
     before = View(Branch(log, log.parent(position)))
     if cut is None or before.compaction != view.compaction:
         return None
-    if any(edit.target < cut and edit.position > position for edit in view.edits.values()):
+    if any(edit.target < cut and edit.position > position and edit.why != PRUNE for edit in view.edits.values()):
         return None
     plan = plan_at(view, cut)
     return (plan, entry) if plan else None

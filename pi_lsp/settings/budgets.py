@@ -1,6 +1,6 @@
 """Token budgets, fitted to a model's window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # After an automatic compaction the context is at most this share of the threshold.
 HEADROOM = 0.6
@@ -14,10 +14,17 @@ class Budgets:
     window: int
     reserve: int
     keep: int
+    # The size at which the user wants compaction to start, if that is sooner.
+    compact_at: int | None = None
+
+    @property
+    def capacity(self) -> int:
+        """The largest context that leaves the reserve free."""
+        return self.window - self.reserve
 
     @property
     def threshold(self) -> int:
-        return self.window - self.reserve
+        return min(self.capacity, max(self.compact_at, _SMALLEST_THRESHOLD)) if self.compact_at else self.capacity
 
     @property
     def ceiling(self) -> int:
@@ -33,8 +40,8 @@ class Budgets:
         """These budgets if they can work, else the nearest that can."""
         if self.threshold >= _SMALLEST_THRESHOLD and self.keep <= self.ceiling:
             return self
-        roomy = self.threshold >= min(_ROOMY_THRESHOLD, self.window // 2)
-        fitted = Budgets(self.window, self.reserve if roomy else self.window // 4, self.keep)
+        roomy = self.capacity >= min(_ROOMY_THRESHOLD, self.window // 2)
+        fitted = replace(self, reserve=self.reserve if roomy else self.window // 4)
         if fitted.keep <= fitted.ceiling:
             return fitted
-        return Budgets(fitted.window, fitted.reserve, fitted.ceiling // 2)
+        return replace(fitted, keep=fitted.ceiling // 2)

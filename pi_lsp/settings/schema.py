@@ -94,6 +94,10 @@ class LanguageServerSettings:
     background_compaction: Annotated[
         bool, About(SWITCH, "Write the summary ahead of time while the agent is running.")
     ] = True
+    pruning: Annotated[bool, About(SWITCH, "Replace stale tool output with short stubs, when that pays.")] = True
+    compact_at: Annotated[
+        int | None, About(COUNT, "Compaction starts at this many tokens, if that is below the usual threshold.")
+    ] = None
     approval: Annotated[
         str,
         About(
@@ -166,6 +170,11 @@ class Settings:
     ] = ()
     enable_skill_commands: Annotated[bool, About(SWITCH, "Offer /skill:name in completion.")] = True
 
+    @property
+    def prunes(self) -> bool:
+        """Whether the context is pruned without being asked."""
+        return self.language_server.pruning and self.compaction.enabled and not self.language_server.match_pi
+
     def budgets(self, model_ref: str | None, window: int) -> Budgets:
         """The budgets as set for this model, not yet fitted to its window."""
         usual = self.compaction
@@ -174,6 +183,7 @@ class Settings:
             window,
             usual.reserve_tokens if own.reserve_tokens is None else own.reserve_tokens,
             usual.keep_recent_tokens if own.keep_recent_tokens is None else own.keep_recent_tokens,
+            self.language_server.compact_at,
         )
 
 

@@ -3,12 +3,15 @@
 import random
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
+from pi_lsp.session.branch import Branch
 from pi_lsp.session.kinds import MESSAGES, EntryKind, only
 from pi_lsp.session.messages import Message, is_unfinished, normalize, text_block
-from pi_lsp.tokens.calibration import is_billed, overhead_of, scale_of
+from pi_lsp.tokens.calibration import Calibration, calibration_of, is_billed, prompt_tokens
 from pi_lsp.tokens.counters import TextCounter, estimate, message_tokens, pi_tokens
+from pi_lsp.tokens.overhead import billed_overhead, resent_reasoning
 from pi_lsp.view.view import View
 
 Method = Literal["tiktoken", "estimate", "pi"]
@@ -16,6 +19,7 @@ Method = Literal["tiktoken", "estimate", "pi"]
 # More entries than any model's window holds.
 _MAX_COUNTED_ENTRIES = 10_000
 _SAMPLE_ENTRIES = 2000
+_REPLIES_SEARCHED = 20
 
 
 class Meter:
@@ -42,7 +46,7 @@ class Meter:
     def total(self) -> int:
         """Billed usage where it still applies, and counts for the rest."""
         if self.billed is None:
-            return self.counted
+            return self._after_edits() or self.counted
         position, tokens = self.billed
         return tokens + self.sum(self.view.branch.positions(MESSAGES, position + 1))
 
@@ -59,10 +63,27 @@ class Meter:
 
     @cached_property
     def counted(self) -> int:
-        kinds = self.view.log.kinds
-        return self.overhead + self.sum(
-            [position for position in self.view.positions if kinds[position] != EntryKind.SYSTEM]
-        )
+        return self.overhead + self._hidden(self.view) + self._messages_in(self.view)
+
+    def _after_edits(self) -> int | None:
+        """The last bill, in proportion to how the messages have changed. None if a compaction has come since."""
+        view, log = self.view, self.view.log
+        replies = islice(view.branch.backwards(only(EntryKind.ASSISTANT), view.compaction or 0), _REPLIES_SEARCHED)
+        reply = next((position for position in replies if is_billed(log.message(position))), None)
+        if reply is None or self.method == "pi":
+            return None
+        then = View(Branch(log, log.parent(reply)))
+        billed = prompt_tokens(log.message(reply)) - self.overhead - self._hidden(then)
+        counted = self._messages_in(then)
+        if not 0.7 * counted < billed < 1.4 * counted:
+            return None
+        return self.overhead + self._hidden(view) + self._messages_in(view) * billed // counted
+
+    def _messages_in(self, view: View) -> int:
+        return self._sum(view, [one for one in view.positions if view.log.kinds[one] != EntryKind.SYSTEM])
+
+    def _hidden(self, view: View) -> int:
+        return resent_reasoning(view, self._count, self._calibration)
 
     @cached_property
     def overhead(self) -> int:
@@ -72,22 +93,29 @@ class Meter:
         stored = self.message(normalize(state)) if state else 0
         if self.method == "pi":
             return stored
-        first_request = overhead_of(view.branch, self._count, self.scale)
+        billed = billed_overhead(view, self._count, self._calibration)
         own = self.text(self._own_prompt)
         # A prompt that would fill this window and is far from ours belonged to some other set-up.
-        if first_request is not None and first_request < max(self._window * 0.4, own / self.scale * 1.6):
-            stored = first_request
+        if billed is not None and billed < max(self._window * 0.4, own / self.scale * 1.6):
+            stored = billed
         return max(stored, own)
 
-    @cached_property
+    @property
     def scale(self) -> float:
         """Billed tokens per counted token."""
-        return 1.0 if self.method == "pi" else scale_of(self.view.branch, self._count)
+        return self._calibration.scale
+
+    @cached_property
+    def _calibration(self) -> Calibration:
+        return Calibration() if self.method == "pi" else calibration_of(self.view.branch, self._count)
 
     def sum(self, positions: Sequence[int]) -> int:
         """The size of these entries as the model sees them."""
+        return self._sum(self.view, positions)
+
+    def _sum(self, view: View, positions: Sequence[int]) -> int:
         sample = positions if self.method == "pi" else sampled(positions)
-        return sum(map(self.message, self.view.messages(sample))) * len(positions) // (len(sample) or 1)
+        return sum(map(self.message, view.messages(sample))) * len(positions) // (len(sample) or 1)
 
     def message(self, message: Message) -> int:
         if self.method == "pi":

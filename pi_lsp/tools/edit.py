@@ -47,6 +47,9 @@ class Edit(ChangingTool[EditArguments]):
             earlier = [passage.replace(old, new, 1) for passage in earlier]
         return earlier
 
+    def dead_arguments(self) -> tuple[str, ...]:
+        return ("oldText",)
+
     def digest(self, action: Action) -> Material:
         if action.failed:
             return Material(action.text("path"), action.output, 0.3)

@@ -18,38 +18,46 @@ class Seen:
     """The passages of one file that the model's context holds, brought up to date with its own changes."""
 
     def __init__(self, path: Path, invocation: Invocation) -> None:
+        # All that the model was shown, and the part of it that has not been pruned or trimmed since.
+        self._shown: list[str] = []
         self._passages: list[str] = []
         view, resolve = invocation.view, cache(invocation.workspace.resolve)
-        for exchange in exchanges(view.read(view.kept)):
-            self._passages += [text for name, text in _attachments(exchange.message) if resolve(name) == path]
+        for exchange in exchanges(view.archive.disclosed(view.kept)):
+            attached = [text for name, text in _attachments(exchange.message) if resolve(name) == path]
+            self._shown += attached
+            self._passages += attached if view.shows_whole(exchange.position) else []
             # The results of the reply under way are stored, but the model made this call without them.
             pending = any(call["id"] == invocation.call_id for call in blocks_of(exchange.message, "toolCall"))
             for action in exchange.actions:
                 traits = invocation.traits_of(action.tool)
                 use = traits.file_use(action) if action.result and not action.failed else None
                 if use and (use.modifies or not pending) and "\0" not in use.path and resolve(use.path) == path:
-                    self._passages = traits.passages(action, self._passages)
+                    self._shown = traits.passages(action, self._shown)
+                    holder = exchange.position if use.modifies else action.result_position or 0
+                    if view.shows_whole(holder) or (use.modifies and not use.whole):
+                        self._passages = traits.passages(action, self._passages)
 
     def is_outdated_by(self, text: str) -> bool:
         """Whether the text has changed in some part that the model was shown."""
-        return len(list(self._places_in(f"\n{text}\n"))) < len(set(self._passages))
+        return len(list(_places_in(f"\n{text}\n", self._shown))) < len(set(self._shown))
 
     def covers(self, text: str, start: int = 0, end: int | None = None) -> bool:
         """Whether every line of the text between these offsets lies in a passage that it still holds whole."""
         padded = f"\n{text}\n"
         end = len(text) if end is None else end
-        for found, found_end in sorted(self._places_in(padded)):
+        for found, found_end in sorted(_places_in(padded, self._passages)):
             if text[start:found].strip():
                 break
             start = max(start, found_end)
         return not text[start:end].strip()
 
-    def _places_in(self, padded: str) -> Iterator[tuple[int, int]]:
-        """Where each passage first stands as whole lines, as offsets into the text without its padding."""
-        for passage in set(self._passages):
-            lines = passage.replace("\r\n", "\n").removeprefix("\ufeff").strip("\n")
-            if (found := padded.find(f"\n{lines}\n")) >= 0:
-                yield found, found + len(lines)
+
+def _places_in(padded: str, passages: list[str]) -> Iterator[tuple[int, int]]:
+    """Where each passage first stands as whole lines, as offsets into the text without its padding."""
+    for passage in set(passages):
+        lines = passage.replace("\r\n", "\n").removeprefix("\ufeff").strip("\n")
+        if (found := padded.find(f"\n{lines}\n")) >= 0:
+            yield found, found + len(lines)
 
 
 def passage_in(read_output: str) -> str:

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from pi_lsp.engine.stubs import STUB_REFUSED, holds_a_stub
 from pi_lsp.engine.tool_traits import UNKNOWN_TOOL, ToolTraits
 from pi_lsp.errors import PiLspError, ToolError
 from pi_lsp.models.model import ToolSpec
@@ -63,6 +64,8 @@ class Toolbox:
             tool = await self._named(call["name"])
             if MASK in compact_json(call["arguments"]):
                 raise ToolError(f"{MASK} stands for a key, so writing it would destroy the key. Work around it.")
+            if holds_a_stub(compact_json(call["arguments"])):
+                raise ToolError(STUB_REFUSED)
             result = await tool.call(call["arguments"], invocation)
         # A ValueError is a NUL in a path, or half a surrogate pair in a text.
         except (PiLspError, OSError, ValueError) as error:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pi_lsp.session.branch import Branch, positions_in
 from pi_lsp.session.kinds import EntryKind, only
 from pi_lsp.session.messages import Message, as_text
-from pi_lsp.view.edits import ContextEdit, edited, edits_at
+from pi_lsp.view.edits import DROP, ContextEdit, edited, edits_at
 
 
 class Archive:
@@ -60,12 +60,27 @@ class Archive:
 
     @cached_property
     def withheld(self) -> dict[int, ContextEdit]:
-        """By target, the edits that keep text from the model for good: all but our own trims."""
-        branch, log = self.branch, self.log
-        edits = edits_at(log, positions_in(log.kinds, range(len(log)), only(EntryKind.EDIT)))
-        return {e.target: e for e in edits if not e.ours and (e.position in branch or e.target not in branch)}
+        """By target, the edits that keep text from the model: the user's drops, and all that other programs made."""
+        branch = self.branch
+        dropped: dict[int, ContextEdit] = {}
+        for edit in self._edits:
+            if edit.why == DROP and (edit.position in branch or edit.target not in branch):
+                dropped[edit.target] = edit
+            elif edit.restores and dropped and (edit.position in branch or edit.target not in branch):
+                dropped.pop(edit.target, None)
+        return self.redacted | dropped
+
+    @cached_property
+    def redacted(self) -> dict[int, ContextEdit]:
+        """By target, the edits of other programs, which nothing of ours takes back."""
+        branch = self.branch
+        return {e.target: e for e in self._edits if not e.ours and (e.position in branch or e.target not in branch)}
+
+    @cached_property
+    def _edits(self) -> list[ContextEdit]:
+        return edits_at(self.log, positions_in(self.log.kinds, range(len(self.log)), only(EntryKind.EDIT)))
 
     def disclosed(self, positions: Iterable[int]) -> Iterator[tuple[int, Message]]:
-        """Whole messages, as before our own trims, less whatever was kept from the model."""
+        """Whole messages, as before we shortened any, less whatever was kept from the model."""
         messages = edited(self.log, positions, self.withheld)
         return (item for item in messages if not item[1].get("excludeFromContext"))

@@ -13,6 +13,11 @@ from pi_lsp.session.messages import Block, Message, as_dict, as_text, normalize_
 AUTHOR = "pi-lsp"
 EDITABLE_ROLES = ("user", "assistant", "toolResult", "custom")
 
+# Why we made an edit. A trim and the omission of a failed attempt give no reason.
+PRUNE, DROP, RANGE = "prune", "drop", "range"
+# Both put the content back. What the user restores is also kept from automatic pruning.
+RESTORE, UNDO = "restore", "undo"
+
 
 class ContextEdit(NamedTuple):
     """The edit at `position` gives the entry at `target` this content."""
@@ -22,6 +27,13 @@ class ContextEdit(NamedTuple):
     # None omits the target.
     content: list[Block] | None
     ours: bool
+    why: str = ""
+    # What the edits of one summarised range have in common.
+    range_key: str = ""
+
+    @property
+    def restores(self) -> bool:
+        return self.why in (RESTORE, UNDO)
 
     def apply(self, message: Message) -> Message | None:
         if self.content is None:
@@ -33,10 +45,11 @@ class ContextEdit(NamedTuple):
 _decoded: WeakKeyDictionary[Log, dict[int, ContextEdit | None]] = WeakKeyDictionary()
 
 
-def edit_entry(target_id: str, content: list[Block] | None) -> Entry:
+def edit_entry(target_id: str, content: list[Block] | None, why: str = "") -> Entry:
     """An edit of ours. With no content it omits the target."""
     replacement = None if content is None else {"content": content}
-    return {"type": "context_edit", "targetId": target_id, "replacement": replacement, "by": AUTHOR}
+    entry = {"type": "context_edit", "targetId": target_id, "replacement": replacement, "by": AUTHOR}
+    return entry | {"why": why} if why else entry
 
 
 def edits_at(log: Log, positions: list[int]) -> list[ContextEdit]:
@@ -63,4 +76,6 @@ def _edit_of(log: Log, position: int, entry: Entry) -> ContextEdit | None:
         return None
     replacement = entry.get("replacement")
     content = None if replacement is None else normalize_content(as_dict(replacement).get("content"))
-    return ContextEdit(position, target, content, entry.get("by") == AUTHOR)
+    if entry.get("by") != AUTHOR:
+        return ContextEdit(position, target, content, ours=False)
+    return ContextEdit(position, target, content, True, as_text(entry.get("why")), as_text(entry.get("range")))

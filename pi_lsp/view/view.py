@@ -9,10 +9,11 @@ from pi_lsp.session.kinds import CONVERSATION, MESSAGES, EntryKind, only
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.messages import Message, as_text, normalize, now_ms, text_of
 from pi_lsp.view.archive import Archive
-from pi_lsp.view.edits import ContextEdit, edited, edits_at
+from pi_lsp.view.edits import DROP, PRUNE, RANGE, ContextEdit, edited, edits_at
 from pi_lsp.view.request import request_messages
 
-State = Literal["context", "summarized", "hidden", "otherBranch"]
+State = Literal["context", "pruned", "summarized", "dropped", "hidden", "otherBranch"]
+_STATES: dict[str, State] = {PRUNE: "pruned", DROP: "dropped", RANGE: "summarized"}
 
 
 class View:
@@ -87,15 +88,30 @@ class View:
             return "otherBranch"
         if position < self.start or (kind == EntryKind.COMPACTION and position != self.compaction):
             return "summarized"
-        if position in self.edits and self.edits[position].content is None:
+        if (edit := self.edits.get(position)) and edit.why in _STATES:
+            return _STATES[edit.why]
+        if edit and edit.content is None:
             return "hidden"
         if kind == EntryKind.BASH and self.log.message(position).get("excludeFromContext"):
             return "hidden"
         return "context" if kind in CONVERSATION or kind == EntryKind.COMPACTION else "hidden"
 
+    def leads_to(self, branch: Branch) -> bool:
+        """Whether that branch is this one, with no edit or compaction among whatever was added."""
+        leaf = self.branch.leaf
+        if branch.log is not self.log and branch.log.ids[: leaf + 1] != self.log.ids[: leaf + 1]:
+            return False
+        return leaf in branch and branch.last(only(EntryKind.EDIT, EntryKind.COMPACTION), leaf + 1) is None
+
     def shows_whole(self, position: int) -> bool:
         """Whether the entry is sent as it was stored."""
-        return position >= self.start and position in self.branch and position not in self.edits
+        edit = self.edits.get(position)
+        return position >= self.start and position in self.branch and (edit is None or edit.restores)
+
+    @cached_property
+    def in_ranges(self) -> list[int]:
+        """The entries after the summary for which the summary of a range stands."""
+        return sorted(target for target, edit in self.edits.items() if edit.why == RANGE and target >= self.start)
 
     @property
     def checkpoint(self) -> Message | None:

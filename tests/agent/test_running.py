@@ -69,7 +69,7 @@ def test_two_hundred_tool_calls_in_one_prompt_are_never_refused(local, project, 
         assert local.run("prompt", text="Read them all. Never stop early.")["text"] == "Finished."
     status = local.run("status")
     assert standin.refused == []
-    assert len(of_type(stored(Path(status["path"])), "compaction")) >= 5
+    assert len(of_type(stored(Path(status["path"])), "compaction")) >= 3
     requests = agent_requests(standin)
     assert all("Never stop early." in request.text for request in requests)
     shrunk = [after.tokens for before, after in pairwise(requests) if after.tokens < before.tokens]

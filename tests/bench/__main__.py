@@ -5,10 +5,12 @@ import os
 import platform
 import sys
 
-from tests.bench import compaction, set_up, situations, speed
+from tests.bench import bill, compaction, set_up, situations, speed
 from tests.support.places import SESSIONS
 
 PARTS = {
+    "bill": bill.replayed,
+    "reads": bill.long_run,
     "wait": compaction.wait,
     "tokens": compaction.summarizer_input,
     "rules": compaction.rule_survival,

@@ -98,12 +98,12 @@ SHAPES = SIZES | {
 }
 
 
-def source_files(folder, chars=4000):
-    """Real tool output, cut into files for an agent to read."""
-    results = (entry.get("message", {}) for entry in real_entries(COMPACTED))
+def source_files(folder, chars=4000, count=150):
+    """Real tool output, cut into files for an agent to read. It goes round again if it runs out."""
+    results = (entry.get("message", {}) for name in (COMPACTED, NEVER_COMPACTED) for entry in real_entries(name))
     text = "\n".join(m["content"][0]["text"] for m in results if m.get("role") == "toolResult" and m["content"])
-    names = []
-    for start in range(0, len(text) - chars, chars):
-        names.append(f"part{len(names)}.txt")
-        (folder / names[-1]).write_text(text[start : start + chars], encoding="utf-8")
+    names = [f"part{n}.txt" for n in range(count)]
+    for n, name in enumerate(names):
+        start = n * chars % (len(text) - chars)
+        (folder / name).write_text(text[start : start + chars], encoding="utf-8")
     return names

@@ -1,10 +1,15 @@
 """We and installed Pi, on the same files."""
 
+import shutil
 from contextlib import suppress
+
+import pytest
 
 from pi_lsp.errors import UsageError
 from pi_lsp.session.messages import normalize, text_of
 from pi_lsp.session.store import Session
+from pi_lsp.view.view import View
+from tests.support.editing import edit_at_random
 from tests.support.local import configure
 from tests.support.pi import pi_reads
 from tests.support.places import copy_session, needs_sessions
@@ -94,3 +99,12 @@ def test_pi_builds_our_context_for_the_real_sessions_once_migrated_and_compacted
         local.run("openSession", path=str(path))
         local.run("compact")
     assert_pi_builds_our_context(paths)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_pi_builds_our_context_after_any_mix_of_edits(local, tmp_path, seed):
+    copies = [shutil.copy(path, tmp_path / f"{n}.jsonl") for n, (path, _) in enumerate(edit_at_random(local, seed))]
+    for path, theirs in zip(copies, pi_reads([(path, 400) for path in copies]), strict=True):
+        view = View(Session.open(path).branch)
+        assert [view.log.ids[position] for position in view.positions] == theirs["entryIds"]
+        assert [m["content"] for m in view.messages()] == [normalize(m)["content"] for m in theirs["messages"]]

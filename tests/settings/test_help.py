@@ -93,7 +93,7 @@ def test_completion(context, marked, label, result):
 
 def test_completion_offers_only_what_can_be_used(context):
     keys = complete('{"languageServer": {|, "matchPi": true}}', context)
-    assert list(keys) == ["summarizer", "backgroundCompaction"]
+    assert list(keys) == ["summarizer", "backgroundCompaction", "pruning", "compactAt"]
     assert list(complete('{"defaultModel": "|", "defaultProvider": "local"}', context)) == ["tiny/8k"]
     assert complete('{"packages": [{|}]}', context) == complete('{"terminal": {|}}', context) == {}
 

@@ -109,10 +109,16 @@ export interface Item {
 export interface Compact {
   instructions?: string | null;
   summarizer?: string | null;
+  keepFromId?: string | null;
+  fromId?: string | null;
+  toId?: string | null;
 }
 
 export interface PreviewCompaction {
   summarizer?: string | null;
+  keepFromId?: string | null;
+  fromId?: string | null;
+  toId?: string | null;
 }
 
 /** What a compaction would do. */
@@ -134,6 +140,9 @@ export interface WriteDraft {
   instructions?: string | null;
   summarizer?: string | null;
   replace?: boolean;
+  keepFromId?: string | null;
+  fromId?: string | null;
+  toId?: string | null;
 }
 
 /** A summary that is not stored yet, or only `cancelled`. */
@@ -189,7 +198,9 @@ export interface Status {
   queued: string[];
   unsent: string[];
   draft: "edited" | "written" | null;
+  saved: Saved;
   canUndo: boolean;
+  undoId: string | null;
   canReattach: boolean;
   trusted: boolean;
   awaitingTrust: string[];
@@ -200,6 +211,15 @@ export interface BudgetsInForce {
   enabled: boolean;
   reserveTokens: number;
   keepRecentTokens: number;
+}
+
+/** `short` suits a status line and `text` a page. Both are empty until something is pruned. */
+export interface Saved {
+  prunedTokens: number;
+  unsentTokens: number;
+  dollars: number | null;
+  short: string;
+  text: string;
 }
 
 export interface RecallQuery {
@@ -241,17 +261,66 @@ export interface Completion {
   insert: string;
 }
 
+export interface RequestPage {
+  order?: "largest" | "sent";
+  limit?: number | null;
+}
+
+/** `total` counts the items, of which `items` may be only some. `dropped` are those that it no longer holds. */
+export interface NextRequest {
+  message: string;
+  items: RequestItem[];
+  total: number;
+  dropped: RequestItem[];
+  tokens: number;
+  parts: Part[];
+  saved: Saved;
+}
+
+/** One entry as the model will see it. */
+export interface RequestItem {
+  entryId: string;
+  kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "note" | "tool" | "user";
+  title: string;
+  tokens: number;
+  state: "context" | "dropped" | "pruned" | "restored" | "summary" | "trimmed";
+  pinned: boolean;
+}
+
+export interface Part {
+  name: string;
+  tokens: number;
+}
+
+export interface Prune {
+  entryIds?: string[] | null;
+}
+
+/** `entry_ids` are those that changed, and running the commands in `undo` changes them back. */
+export interface Edited {
+  message: string;
+  entryIds: string[];
+  tokensBefore: number;
+  tokensAfter: number;
+  undo: Reversal[];
+}
+
+/** A command that takes part of an edit back, and the `entryIds` to give it. */
+export interface Reversal {
+  command: "drop" | "prune" | "restore";
+  entryIds: string[];
+}
+
+export interface Entries {
+  entryIds: string[];
+}
+
 /** What fills the context, and what the whole session has used. */
 export interface MeterReport {
   message: string;
   parts: Part[];
   usage: Usage;
   markdown: string;
-}
-
-export interface Part {
-  name: string;
-  tokens: number;
 }
 
 /** `input` leaves out the cached tokens. */
@@ -329,7 +398,9 @@ export interface Forked {
   queued: string[];
   unsent: string[];
   draft: "edited" | "written" | null;
+  saved: Saved;
   canUndo: boolean;
+  undoId: string | null;
   canReattach: boolean;
   trusted: boolean;
   awaitingTrust: string[];
@@ -414,7 +485,7 @@ export interface Row {
   guide: string;
   tokens: number;
   expandable: boolean;
-  state: "context" | "hidden" | "otherBranch" | "summarized";
+  state: "context" | "dropped" | "hidden" | "otherBranch" | "pruned" | "summarized";
   active: boolean;
   current: boolean;
   failed: boolean;
@@ -553,6 +624,10 @@ export interface Commands {
   "pi-lsp.reattachCompaction": [Arguments, Compacted];
   "pi-lsp.recall": [RecallQuery, Recalled];
   "pi-lsp.complete": [Complete, Completions];
+  "pi-lsp.request": [RequestPage, NextRequest];
+  "pi-lsp.prune": [Prune, Edited];
+  "pi-lsp.drop": [Entries, Edited];
+  "pi-lsp.restore": [Entries, Edited];
   "pi-lsp.status": [Arguments, Status];
   "pi-lsp.meter": [Arguments, MeterReport];
   "pi-lsp.context": [Arguments, ContextEntries];

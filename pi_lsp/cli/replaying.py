@@ -1,0 +1,65 @@
+"""The `replay` verb."""
+
+import asyncio
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from pi_lsp.agent.agent import Agent
+from pi_lsp.cli.opening import opened
+from pi_lsp.cli.terminal import printed_json, say
+from pi_lsp.compaction.replay import Replay
+from pi_lsp.display.replay import replay_lines, replayed
+from pi_lsp.errors import SessionError, UsageError
+from pi_lsp.frontend import Frontend
+from pi_lsp.session.lines import Entry, encode
+from pi_lsp.session.writing import create_file
+
+
+async def replay(options: Namespace) -> None:
+    async with opened(options.session, "Replaying") as project:
+        project.store.require_valid()
+        agent, out = await project.agent(), options.out and options.out.expanduser()
+        if out and out.exists() and not _is_a_replay(out, agent.session.path):
+            raise UsageError(f"{out} exists, and is not an earlier replay. Name another file.")
+        done = await replay_of(agent, options.window, project.frontend)
+    if out:
+        _write(out, done.entries)
+    if not printed_json(options, replayed(done)):
+        show_replay(done)
+
+
+async def replay_of(agent: Agent, window: int | None, frontend: Frontend) -> Replay:
+    """By default, in the window of the session's own model."""
+    now = await agent.reader.snapshot(measured=False)
+    model = await agent.choice.likely_reader(now.view.branch, now.model) or now.model
+    done = Replay(replace(now, model=model), window or (model.context_window if model else now.budgets.window))
+    loop = asyncio.get_running_loop()
+    await asyncio.to_thread(done.run, lambda text: loop.call_soon_threadsafe(frontend.progress, text))
+    return done
+
+
+def show_replay(done: Replay) -> None:
+    result = replayed(done)
+    if result.requests:
+        say("\n".join(replay_lines(result)))
+    say(result.message, "bold green")
+    if result.requests:
+        say("An estimate: it assumes the same replies, and counts three bytes as a token.", "dim")
+
+
+def _is_a_replay(path: Path, session: Path) -> bool:
+    """Whether it may be overwritten. An empty file may too, as scripts often make one first."""
+    try:
+        with path.open("rb") as file:
+            header = file.readline(10_000)
+        return not path.samefile(session) and (not header or b'-replay"' in header)
+    except OSError:
+        return False
+
+
+def _write(path: Path, entries: list[Entry]) -> None:
+    try:
+        create_file(path, b"".join(map(encode, entries)))
+    except OSError as error:
+        raise SessionError(f"Cannot write to {path}: {error.strerror}.") from None

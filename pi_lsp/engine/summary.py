@@ -1,0 +1,28 @@
+"""A finished summary."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pi_lsp.session.lines import Entry
+from pi_lsp.session.messages import Usage, sum_usage
+
+
+@dataclass
+class Summary:
+    """A whole summary, with who wrote it and what it cost."""
+
+    text: str
+    summarizer: str
+    details: Any
+    spent: list[Usage] = field(default_factory=list)
+    from_hook: bool = False
+    # The lines that the user wrote into it.
+    user_notes: str = ""
+    working_set_ids: list[str] = field(default_factory=list)
+
+    def fields(self) -> Entry:
+        """The fields that compactions and branch summaries share."""
+        fields = {"summary": self.text, "usage": sum_usage(*self.spent), "summarizer": self.summarizer}
+        marks = {"fromHook": self.from_hook, "userNotes": self.user_notes, "workingSet": self.working_set_ids}
+        details = {} if self.details is None else {"details": self.details}
+        return fields | details | {name: value for name, value in marks.items() if value}
