@@ -1,4 +1,4 @@
-"""A tour on a throwaway session: the tree, a compaction and a summarised move."""
+"""A tour on a throwaway session: the tree, a compaction, a summarised move, and what pruning saves."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pi_lsp import cache
 from pi_lsp.agent.project import Project
+from pi_lsp.cli.replaying import replay_of, show_replay
 from pi_lsp.cli.sample import write_sample
 from pi_lsp.cli.terminal import say, show_compaction, show_tree
 from pi_lsp.commands.compacting import Compact, compact
@@ -18,6 +19,7 @@ from pi_lsp.frontend import Frontend
 from pi_lsp.session.lines import read_header, reading
 
 _ROWS = 16
+_SAMPLE_WINDOW = 1_000_000
 _SAMPLE_SETTINGS = '{"compaction": {"keepRecentTokens": 1500}}'
 
 
@@ -37,6 +39,9 @@ async def run_demo(original: Path | None) -> None:
         try:
             await project.open(path)
             await _tour(project, f"a copy of {original}" if original else "a made-up session")
+            _heading(f"5. What pruning would have saved on {'it' if original else 'a made-up day of such work'}")
+            await project.open(path if original else write_sample(folder, services=20))
+            show_replay(await replay_of(project, None if original else _SAMPLE_WINDOW))
         finally:
             await project.close()
             cache.forget(str(path))

@@ -71,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
             added.add_argument("--json", action="store_true", help="print the command's result as JSON")
         return added
 
-    demo = verb("demo", "show the tree, a compaction and a summarised move", json=False)
+    demo = verb("demo", "show the tree, a compaction, a summarised move and what pruning saves", json=False)
     demo.add_argument("session", type=Path, nargs="?", metavar="SESSION", help="work on a copy of this session")
     prompt = verb("prompt", "run the agent on one prompt")
     prompt.add_argument("text", metavar="TEXT", help="the prompt, or - to read it from standard input")

@@ -5,13 +5,13 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from pi_lsp.agent.agent import Agent
+from pi_lsp.agent.project import Project
 from pi_lsp.cli.opening import opened
 from pi_lsp.cli.terminal import printed_json, say
 from pi_lsp.compaction.replay import Replay
 from pi_lsp.display.replay import replay_lines, replayed
 from pi_lsp.errors import SessionError, UsageError
-from pi_lsp.frontend import Frontend
+from pi_lsp.session.choices import model_of
 from pi_lsp.session.lines import Entry, encode
 from pi_lsp.session.writing import create_file
 
@@ -22,20 +22,21 @@ async def replay(options: Namespace) -> None:
         agent, out = await project.agent(), options.out and options.out.expanduser()
         if out and out.exists() and not _is_a_replay(out, agent.session.path):
             raise UsageError(f"{out} exists, and is not an earlier replay. Name another file.")
-        done = await replay_of(agent, options.window, project.frontend)
+        done = await replay_of(project, options.window)
     if out:
         _write(out, done.entries)
     if not printed_json(options, replayed(done)):
         show_replay(done)
 
 
-async def replay_of(agent: Agent, window: int | None, frontend: Frontend) -> Replay:
-    """By default, in the window of the session's own model."""
-    now = await agent.reader.snapshot(measured=False)
-    model = await agent.choice.likely_reader(now.view.branch, now.model) or now.model
+async def replay_of(project: Project, window: int | None) -> Replay:
+    """The open session, by default in the window of its own model, whether or not that can be reached here."""
+    now = await (await project.agent()).reader.snapshot(measured=False)
+    named = model_of(now.view.branch)
+    model = await project.models.get(*named) if named else now.model
     done = Replay(replace(now, model=model), window or (model.context_window if model else now.budgets.window))
     loop = asyncio.get_running_loop()
-    await asyncio.to_thread(done.run, lambda text: loop.call_soon_threadsafe(frontend.progress, text))
+    await asyncio.to_thread(done.run, lambda text: loop.call_soon_threadsafe(project.frontend.progress, text))
     return done
 
 

@@ -1,5 +1,6 @@
 """The demo's made-up session: adding rate limits to a small web service."""
 
+from itertools import product
 from pathlib import Path
 
 from pi_lsp.session.messages import Block, Message, normalize, text_block, tool_result, user_message
@@ -68,12 +69,15 @@ _TURNS: list[tuple[str, list[Step], str]] = [
 ]
 
 
-def write_sample(folder: Path) -> Path:
+def write_sample(folder: Path, services: int = 1) -> Path:
+    """With several services, the same work is done on each in turn."""
     messages: list[Message] = []
-    for request, steps, reply in _TURNS:
+    for service, (request, steps, reply) in product(range(services), _TURNS):
         messages.append(user_message(text_block(request)))
         for tool, subject, output in steps:
-            arguments = {"command" if tool == "bash" else "path": subject}
+            arguments = (
+                {"command": subject} if tool == "bash" else {"path": f"{service + 1}/{subject}" if service else subject}
+            )
             call: Block = {
                 "type": "toolCall",
                 "id": f"call{len(messages)}",

@@ -41,17 +41,19 @@ def _score(name, window):
 
 def long_run(contenders=CONTENDERS):
     yield [f"{READS} reads in a 1M window", "Input tokens", "Share", "Cost with a prompt cache", "Share"]
-    first = None
-    for contender in contenders:
-        requests = _reading_run(contender)
-        tokens, cost = sum(request.tokens for request in requests), _cached_cost(requests)
-        first = first or (tokens, cost)
-        yield [contender.name, f"{tokens:,}", f"{tokens / first[0]:.2f}", f"{cost:,.0f}", f"{cost / first[1]:.2f}"]
+    for chars in (4000, 12_000):
+        first = None
+        for contender in contenders:
+            requests = _reading_run(contender, chars)
+            tokens, cost = sum(request.tokens for request in requests), _cached_cost(requests)
+            first = first or (tokens, cost)
+            figures = [f"{tokens:,}", f"{tokens / first[0]:.2f}", f"{cost:,.0f}", f"{cost / first[1]:.2f}"]
+            yield [f"{chars // 1000} KB each: {contender.name}", *figures]
 
 
-def _reading_run(contender):
+def _reading_run(contender, chars):
     with private_home() as (project, agent_dir):
-        names = source_files(project, chars=8000, count=READS)
+        names = source_files(project, chars, READS)
         steps = [Say(f"Step {n}.", [("read", {"path": name})]) for n, name in enumerate(names)]
         with StandIn([*steps, "Done."], window=1_000_000) as model:
             model.install(agent_dir)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pi_lsp.session.store import Session
-from tests.support.client import Client
+from tests.support.client import Client, LspError
 from tests.support.local import of_type, summarizing
 from tests.support.pi import Pi, pi_reads
 from tests.support.sessions import Script, stored
@@ -50,6 +50,14 @@ def test_a_running_pi_strands_our_compaction_and_one_command_brings_it_back(loca
     assert pi_reads([(path, 1)])[0]["entryIds"] == local.run("context")["entryIds"]
 
 
+def prompt_when_free(client, text):
+    while True:
+        try:
+            return client.run("prompt", text=text)
+        except LspError as error:
+            assert "busy" in str(error)
+
+
 def test_two_servers_and_pi_write_to_one_file_at_once(model, project):
     with Client(project) as one, Client(project) as two:
         path = Path(one.run("newSession")["path"])
@@ -57,7 +65,7 @@ def test_two_servers_and_pi_write_to_one_file_at_once(model, project):
         two.run("openSession", path=str(path))
         with Pi(project, "--session", path) as pi, ThreadPoolExecutor(3) as pool:
             pi.call("get_state")
-            writers = [lambda t: one.run("prompt", text=t), lambda t: two.run("prompt", text=t), pi.prompt]
+            writers = [lambda t: prompt_when_free(one, t), lambda t: prompt_when_free(two, t), pi.prompt]
             list(pool.map(lambda w: [writers[w](f"writer {w} says {n}") for n in range(25)], range(3)))
         assert one.run("context") == two.run("context")
         assert pi_reads([(path, 1)])[0]["entryIds"] == one.run("context")["entryIds"]
