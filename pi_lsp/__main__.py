@@ -9,6 +9,8 @@ def main() -> int:
     gc.disable()
     if sys.argv[1:2] in ([], ["--stdio"]):
         from pi_lsp.server.main import serve_stdio as run
+    elif sys.argv[1:] == ["--pi-host"]:
+        from pi_lsp.pi_host.main import serve_pi as run
     else:
         from pi_lsp.cli.main import run  # type: ignore[assignment]
     gc.freeze()

@@ -24,6 +24,7 @@ from pi_lsp.compaction.session_hooks import SessionHooks
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.compaction.summarizers import Summarizers
 from pi_lsp.engine.drafts import Draft
+from pi_lsp.engine.stranded_turns import add_reattached_turns
 from pi_lsp.errors import Aborted, PiLspError, SessionError
 from pi_lsp.frontend import Frontend
 from pi_lsp.hooks.loader import Hooks
@@ -58,16 +59,16 @@ class Agent:
         def new_hook_context() -> HookContext:
             return HookContext(store.project, session.path, reader.snapshot_for_work, self.summarizers, frontend)
 
-        ledger, keys = Ledger(), servers.keys
+        ledger, keys, claim = Ledger(), servers.keys, Claim(session.path)
         self.session = session
         self.totals = Totals()
         self.toolbox = toolbox = Toolbox(ServerTools(servers))
         self._frontend = frontend
         self.choice = ModelChoice(models, store, session, foreign=foreign)
         self.reader = reader = Reader(session, store, library, self.choice, toolbox, keys)
-        self.writer = writer = Writer(session, ledger, keys, frontend)
+        self.writer = writer = Writer(session, claim, ledger, keys, frontend)
         self.streaming = Streaming(session, writer, keys, frontend)
-        self.operations = Operations(Claim(session.path), self.streaming.recover, frontend)
+        self.operations = Operations(claim, self.streaming.recover, frontend)
         self.summarizers = Summarizers(models, ledger, frontend)
         self._compactor = Compactor(self.summarizers, SessionHooks(hooks, new_hook_context, ledger), ledger)
         self._compactions = Compactions(reader, writer, self._compactor, frontend)
@@ -108,6 +109,15 @@ class Agent:
 
     async def reattach(self) -> StoredCompaction:
         return await self.operations.exclusively("compacting", self._compactions.reattach)
+
+    async def reattach_turns(self) -> int:
+        """Bring across the turns that Pi wrote past. Returns how many prompts they hold."""
+
+        async def copy() -> int:
+            with self.writer.writing() as batch:
+                return add_reattached_turns(self.reader.last_view, batch)
+
+        return await self.operations.exclusively("re-attaching", copy)
 
     async def undo(self, entry_id: str | None) -> None:
         await self.operations.exclusively("undoing", lambda: self._compactions.undo(entry_id))

@@ -12,7 +12,7 @@ from pi_lsp.events import ToolPrinted, ToolStarted
 from pi_lsp.session.messages import Block, Message, text_block, tool_result
 from pi_lsp.tools.bash import USER_CALL_ID, run_user_command, user_command_message
 from pi_lsp.tools.shell import Interrupted
-from pi_lsp.tools.tool import MAX_OUTPUT_BYTES, Invocation
+from pi_lsp.tools.tool import Invocation, result_bytes
 from pi_lsp.tools.toolbox import Toolbox
 from pi_lsp.tools.workspace import Workspace
 from pi_lsp.view.exchanges import Action
@@ -33,7 +33,7 @@ class Calls:
         """Run them in order. Each gets a result, even if the run is aborted."""
         for number, call in enumerate(calls):
             try:
-                await self._run_one(call, result_bytes(now))
+                await self._run_one(call, result_bytes(now.budgets))
             except asyncio.CancelledError:
                 for unanswered in calls[number + 1 :]:
                     result = tool_result(unanswered, [text_block(f"{_ABORTED} It was not run.")], failed=True)
@@ -79,8 +79,3 @@ class Calls:
     def _aborted(self, empty: Message, error: asyncio.CancelledError) -> Message:
         output = error.output if isinstance(error, Interrupted) else None
         return interrupted(empty, self._streaming.events, _ABORTED, output)
-
-
-def result_bytes(now: Snapshot) -> int:
-    """The most that one result may hold: about a fifth of the threshold, so that it cannot fill a small window."""
-    return max(min(MAX_OUTPUT_BYTES, now.budgets.threshold * 4 // 5), 1000)

@@ -87,7 +87,7 @@ class Compactions:
     async def reattach(self) -> StoredCompaction:
         proposal = await self._stranded(only_if_enough=False)
         if proposal is None:
-            raise UsageError("No compaction that fits this branch has been left on a side branch.")
+            raise UsageError("No turn, and no compaction that fits this branch, has been left on a side branch.")
         return await self.commit(proposal)
 
     async def commit(self, proposal: Proposal | RangeProposal, reason: CompactionReason = "manual") -> StoredCompaction:

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from pi_lsp.agent.calls import Calls, result_bytes
+from pi_lsp.agent.calls import Calls
 from pi_lsp.agent.compactions import Compactions
 from pi_lsp.agent.mentions import attachments
 from pi_lsp.agent.prompts import Ending, Expansion, Mode, Prompt
@@ -18,6 +18,7 @@ from pi_lsp.session.lines import Entry
 from pi_lsp.session.messages import blocks_of, text_block, text_of, user_message
 from pi_lsp.session.notes import message_entry
 from pi_lsp.session.secrets import masked
+from pi_lsp.tools.tool import result_bytes
 from pi_lsp.tools.workspace import Workspace
 
 
@@ -81,7 +82,9 @@ class RunLoop:
     async def _deliver(self, prompts: list[Prompt]) -> None:
         for prompt in prompts:
             said = prompt.expansion or Expansion(prompt.text, mentions=prompt.text)
-            files = await attachments(said.mentions, self.workspace, 2 * result_bytes(await self.reader.snapshot()))
+            files = await attachments(
+                said.mentions, self.workspace, 2 * result_bytes((await self.reader.snapshot()).budgets)
+            )
             now = await self.reader.snapshot()
             if prompt not in self.queue:
                 continue  # Its request was cancelled meanwhile.

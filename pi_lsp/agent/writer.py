@@ -8,6 +8,7 @@ from pi_lsp.compaction.ledger import Ledger
 from pi_lsp.frontend import Frontend
 from pi_lsp.session.batch import Batch
 from pi_lsp.session.choices import carry_choices
+from pi_lsp.session.claim import Claim
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.secrets import Keys, masked
 from pi_lsp.session.store import Session
@@ -21,7 +22,8 @@ class Writer:
     No known key gets past it.
     """
 
-    def __init__(self, session: Session, ledger: Ledger, keys: Keys, frontend: Frontend) -> None:
+    def __init__(self, session: Session, claim: Claim, ledger: Ledger, keys: Keys, frontend: Frontend) -> None:
+        self._claim = claim
         self._keys = keys
         self._flush_pending = False
         self._session = session
@@ -49,6 +51,7 @@ class Writer:
     def writing(self) -> Iterator[Batch]:
         """A batch under the file's lock, for entries that depend on the branch as it is then."""
         with self._session.writing() as batch:
+            self._claim.require_no_pi()
             for cost in self._ledger.unwritten:
                 batch.add(cost)
             yield batch

@@ -64,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
         name: str, about: str, *, session: bool = False, json: bool = True, module: object = verbs
     ) -> argparse.ArgumentParser:
         added = choices.add_parser(name, help=about, description=about)
-        added.set_defaults(verb=getattr(module, name))
+        added.set_defaults(verb=getattr(module, name.replace("-", "_")))
         if session:
             added.add_argument("session", type=Path, nargs="?", metavar="SESSION", help=_SESSION_HELP)
         if json:
@@ -111,5 +111,6 @@ def _parser() -> argparse.ArgumentParser:
     verb("sessions", "list the current folder's sessions")
     trust = verb("trust", "trust the current folder's settings and hooks")
     trust.add_argument("--revoke", action="store_true", help="stop trusting them")
+    verb("pi-extension", "print the folder of the extension for Pi, for `pi install`", json=False)
     verb("doctor", "check settings, trust, model, credentials and token counter")
     return parser

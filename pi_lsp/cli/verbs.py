@@ -3,6 +3,7 @@
 import asyncio
 from argparse import Namespace
 from datetime import datetime
+from pathlib import Path
 
 from pi_lsp.cli.demo import run_demo
 from pi_lsp.cli.opening import current_project, opened, session_and_words
@@ -39,7 +40,7 @@ async def compact(options: Namespace) -> int:
             say(result.message)
         else:
             show_compaction(result)
-            say("If Pi has this session open, resume it there to see the change.", "dim")
+            say("A Pi that has this session open, and lacks our extension, sees the change once you resume it.", "dim")
     return 1 if result.cancelled else 0
 
 
@@ -123,6 +124,10 @@ async def doctor(options: Namespace) -> int:
         for problem in result.problems:
             say(f"Problem: {problem}", "red")
     return 1 if result.problems else 0
+
+
+async def pi_extension(options: Namespace) -> None:
+    say(str(Path(__file__).resolve().parents[1] / "pi_scripts"))
 
 
 async def demo(options: Namespace) -> None:

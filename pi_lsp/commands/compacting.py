@@ -13,7 +13,9 @@ from pi_lsp.display.wording import counted
 from pi_lsp.engine import recall as recalling
 from pi_lsp.engine.drafts import Draft
 from pi_lsp.engine.ranges import newest_range
+from pi_lsp.engine.stranded_turns import stranded_turns
 from pi_lsp.engine.summarizer import BUILTIN
+from pi_lsp.engine.undo import stranded_compaction
 from pi_lsp.errors import Aborted, NothingToCompact, UsageError
 
 _MOST_HITS = 100
@@ -77,8 +79,8 @@ class Recalled(Said):
 
 
 def remind_of_pi(project: Project, agent: Agent) -> None:
-    """Say that a running Pi will not see the change by itself."""
-    if agent.session.shared:
+    """Say that a running Pi without our extension will not see the change by itself."""
+    if agent.session.shared and not agent.operations.claim.is_followed_by_pi():
         text = "Another program is writing to this session. If it is Pi, resume the session there to see this change."
         project.frontend.tell("warning", text)
 
@@ -164,9 +166,16 @@ async def undo_compaction(project: Project, args: Undo) -> Status:
 @command("reattachCompaction")
 async def reattach_compaction(project: Project, args: Arguments) -> Compacted:
     agent = await project.agent()
-    stored = await agent.reattach()
+    view = await agent.reader.view()
+    if not stranded_turns(view):
+        result = compacted(await agent.reattach())
+    else:
+        # The compaction goes first, since bringing the turns across settles what the user wants of the branch left.
+        result = compacted(await agent.reattach()) if stranded_compaction(view) else Compacted(message="")
+        prompts = counted(await agent.reattach_turns(), "prompt")
+        result.message = f"{result.message} Brought across {prompts}, with what followed.".strip()
     remind_of_pi(project, agent)
-    return compacted(stored)
+    return result
 
 
 @command("recall")

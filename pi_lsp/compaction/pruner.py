@@ -8,14 +8,14 @@ from pi_lsp.engine.pruning.policy import pruning_for_room, pruning_that_pays
 from pi_lsp.session.lines import Entry
 
 
-def is_cold(now: Snapshot, at: float | None = None) -> bool:
-    """Whether the prompt cache is lost at that time, by default the present."""
-    return cache_is_cold(now.view, time.time() if at is None else at, now.model.ref if now.model else None)
+def is_cold(now: Snapshot) -> bool:
+    """Whether the prompt cache is lost."""
+    return cache_is_cold(now.view, time.time(), now.model.ref if now.model else None)
 
 
-def before_request(now: Snapshot, at: float | None = None) -> list[Entry]:
-    """The edits that pay for themselves."""
-    return pruning_that_pays(now, now.prices, cold=is_cold(now, at)) if now.settings.prunes else []
+def before_request(now: Snapshot, *, warm: bool = False) -> list[Entry]:
+    """The edits that pay for themselves. `warm` is for while a request is filling the cache."""
+    return pruning_that_pays(now, now.prices, cold=not warm and is_cold(now)) if now.settings.prunes else []
 
 
 def instead_of_summary(now: Snapshot) -> list[Entry]:

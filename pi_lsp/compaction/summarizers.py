@@ -5,13 +5,13 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 
 from pi_lsp.compaction.ledger import Ledger
+from pi_lsp.compaction.model_source import ModelSource
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.engine.compact import Notes, write_notes
 from pi_lsp.engine.span import Span
 from pi_lsp.engine.summarizer import BUILTIN, ModelSummarizer, Query, QueryTooLarge, Summarizer
 from pi_lsp.errors import Retry, SummaryError, UsageError
 from pi_lsp.frontend import Frontend
-from pi_lsp.models.client import Models
 from pi_lsp.models.model import Model, Policy, ProviderError, Request
 from pi_lsp.models.reply import Reply
 from pi_lsp.session.messages import Message, Usage, text_block, user_message
@@ -28,7 +28,7 @@ class ModelFailed(SummaryError):
 class Summarizers:
     """Writes the notes of one session's summaries."""
 
-    def __init__(self, models: Models, ledger: Ledger, frontend: Frontend) -> None:
+    def __init__(self, models: ModelSource, ledger: Ledger, frontend: Frontend) -> None:
         self.models = models
         self._ledger = ledger
         self._frontend = frontend
@@ -84,7 +84,7 @@ class Summarizers:
 class _Line:
     """Carries the queries of the engine, which runs in a worker thread, to a model on the event loop."""
 
-    def __init__(self, models: Models, model: Model, policy: Policy, progress: Callable[[str], None]) -> None:
+    def __init__(self, models: ModelSource, model: Model, policy: Policy, progress: Callable[[str], None]) -> None:
         # The usage of every request, those that failed or were cancelled included.
         self.spent: list[Usage] = []
         self._models = models

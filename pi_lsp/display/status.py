@@ -9,6 +9,7 @@ from pi_lsp.display.saving import Saved, saved
 from pi_lsp.display.shape import Said, Shape
 from pi_lsp.display.wording import printable, short_count
 from pi_lsp.engine.ranges import newest_range
+from pi_lsp.engine.stranded_turns import stranded_turns
 from pi_lsp.engine.undo import stranded_compaction
 from pi_lsp.models.model import WindowSource
 from pi_lsp.session.notes import name_of
@@ -92,7 +93,7 @@ async def status(project: Project, agent: Agent, news: str = "") -> Status:
         saved=saved(now),
         can_undo=undone is not None,
         undo_id=None if undone is None else view.log.ids[undone],
-        can_reattach=stranded_compaction(view) is not None,
+        can_reattach=stranded_compaction(view) is not None or bool(stranded_turns(view)),
         trusted=store.trusted,
         awaiting_trust=store.awaiting_trust(),
         problems=[printable(text) for text in store.problems() + project.models.problems() + view.log.problems],

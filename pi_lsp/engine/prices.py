@@ -25,7 +25,7 @@ def cache_is_cold(view: View, now: float, model_ref: str | None) -> bool:
     """Whether a request sent now would be paid for in full, whatever is done to it first."""
     branch, log = view.branch, view.log
     reply = branch.last(only(EntryKind.ASSISTANT))
-    if reply is None or branch.last(only(EntryKind.COMPACTION, EntryKind.EDIT), reply) is not None:
+    if reply is None or view.last_change > reply:
         return True
     message = log.message(reply)
     if model_ref and model_ref != f"{message['provider']}/{message['model']}":

@@ -1,9 +1,7 @@
 """Taking a compaction back, and putting a stranded one back on the branch. Both only append."""
 
-import json
-import re
-
 from pi_lsp.engine.compact import Proposal
+from pi_lsp.engine.copying import add_copies
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.headroom import Cut, fitted
 from pi_lsp.engine.plan import Plan, plan_at
@@ -12,18 +10,11 @@ from pi_lsp.engine.summary import Summary
 from pi_lsp.errors import UsageError
 from pi_lsp.session.batch import Batch
 from pi_lsp.session.branch import Branch
-from pi_lsp.session.kinds import UNDO_TYPE, EntryKind, only
+from pi_lsp.session.kinds import UNDO_TYPE, EntryKind
 from pi_lsp.session.lines import Entry
-from pi_lsp.session.messages import as_dict, as_list, as_text, normalize_usage
-from pi_lsp.session.notes import label_entry, labels_of, pin_entry, pins_of
-from pi_lsp.view.edits import AUTHOR, PRUNE
+from pi_lsp.session.messages import as_list, as_text
+from pi_lsp.view.edits import PRUNE
 from pi_lsp.view.view import View
-
-# These belong to the file and not to a branch, so they need no copy.
-_NOT_COPIED = only(
-    EntryKind.LABEL, EntryKind.NAME, EntryKind.PIN, EntryKind.USAGE, EntryKind.MOVE, EntryKind.UNDO, EntryKind.MARKS
-)
-_ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 
 def add_undo(view: View, batch: Batch, expected_id: str | None = None) -> None:
@@ -55,28 +46,7 @@ def _add_undo_of_compaction(view: View, batch: Batch, expected_id: str | None) -
     for _ in range(min(trims, base) if isinstance(trims, int) else 0):
         base = log.parent(base) if log.kinds[base] == EntryKind.EDIT else base
     batch.move_to(log.id_at(base))
-    later = [position for position in branch.positions(start=compaction + 1) if log.kinds[position] not in _NOT_COPIED]
-    copies: dict[str, str] = {}
-    for entry in log.entries(later):
-        if as_text(entry.get("targetId")) in copies:
-            entry["targetId"] = copies[entry["targetId"]]
-        if entry.get("by") == AUTHOR:
-            # Our edits tell the model which entries to recall.
-            entry = json.loads(_ID.sub(lambda found: copies.get(found[0], found[0]), json.dumps(entry)))
-        # The original carries the cost, and its usage describes the compacted context.
-        for holder in (entry, as_dict(entry.get("message"))):
-            if "usage" in holder:
-                holder["usage"] = normalize_usage(None)
-        if entry["type"] == "branch_summary":
-            entry.setdefault("copyOf", entry["id"])
-        copies[entry["id"]] = batch.add(entry)
-    for position, label in labels_of(log).items():
-        if log.ids[position] in copies:
-            batch.add(label_entry(copies[log.ids[position]], label))
-    for pinned in (log.ids[position] for position in pins_of(log)):
-        if pinned in copies:
-            batch.add(pin_entry(pinned, False))
-            batch.add(pin_entry(copies[pinned], True))
+    add_copies(log, branch.positions(start=compaction + 1), batch)
     batch.add(_undo_entry(log.ids[compaction]))
 
 

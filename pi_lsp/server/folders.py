@@ -9,6 +9,7 @@ from pygls.lsp.server import LanguageServer
 
 from pi_lsp.agent.project import Project
 from pi_lsp.buffers import Buffers
+from pi_lsp.engine.stranded_turns import stranded_turns
 from pi_lsp.engine.undo import stranded_compaction
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.server.editor import ClientOptions, Editor, path_of
@@ -38,6 +39,11 @@ class Folder:
                 log = view.log
                 if agent.session.shared and stranded_compaction(view):
                     notices.append("Another program wrote past the last compaction. Compact again to re-attach it.")
+                if agent.session.shared and stranded_turns(view):
+                    notices.append(
+                        "Pi wrote past a turn that was sent from the editor, so the model no longer sees it. "
+                        "The re-attach command brings it across."
+                    )
                 if not self._has_plugin and project.outbox.unsent(agent.session):
                     notices.append("Some of your prompts were not sent. pi-lsp.takeUnsent shows them.")
             except PiLspError as error:

@@ -24,6 +24,7 @@ from pi_lsp.server.editor import ClientOptions, path_of
 from pi_lsp.server.folders import Folders
 from pi_lsp.server.protocol import Protocol, read_messages, unexpected
 from pi_lsp.server.settings_features import SettingsFeatures
+from pi_lsp.streams import private_streams
 from pi_lsp.tokens import vocabulary
 
 # Polling costs a few stats, and unlike change notifications it works on every file system.
@@ -149,10 +150,7 @@ class Server(LanguageServer):
 
 
 def serve_stdio() -> NoReturn:
-    # The protocol gets private copies of the standard streams, so that a hook's print cannot corrupt it.
-    requests, responses = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    requests, responses = private_streams()
     logging.basicConfig(level=logging.WARNING, stream=sys.stderr)
     # Below this level, pygls logs the text of documents and messages.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)

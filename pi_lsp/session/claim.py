@@ -12,6 +12,9 @@ from pi_lsp.places import make_private_dir
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+# The place of a Pi that has our extension. It holds its session in memory, so it must be the only writer.
+PI = "Pi"
+
 
 class Owner(msgspec.Struct):
     """Who holds a claim. `activity` is in words that follow "busy"."""
@@ -33,6 +36,27 @@ class Claim:
         # What other processes should call this one.
         self._place = place
         self._lock: BaseFileLock | None = None
+
+    @property
+    def is_held(self) -> bool:
+        return self._lock is not None
+
+    def announce_pi(self, *, following: bool) -> None:
+        """Tell other windows whether this process keeps a Pi up with what they write."""
+        from pi_lsp.processes import this_process
+
+        if following:
+            state.save(self._folder / "pi.json", Owner("following", PI, this_process()))
+        else:
+            state.remove(self._folder / "pi.json")
+
+    def is_followed_by_pi(self) -> bool:
+        return _living(state.load(self._folder / "pi.json", Owner)) is not None
+
+    def require_no_pi(self) -> None:
+        """Raise BusyError while Pi is at work on the session, since it would write past anything of ours."""
+        if (owner := self.other_owner()) and owner.place == PI:
+            raise self.busy()
 
     def take(self, activity: str) -> None:
         """Raises BusyError if someone else holds it."""
@@ -59,13 +83,16 @@ class Claim:
 
     def other_owner(self) -> Owner | None:
         """Whoever else holds it now."""
-        owner = None if self._lock else state.load(self._note, Owner)
-        if owner is None:
-            return None
-        from pi_lsp.processes import is_alive
-
-        return owner if is_alive(owner.process) else None
+        return None if self._lock else _living(state.load(self._note, Owner))
 
     def busy(self) -> BusyError:
         doing = self.other_owner() or "in another window"
         return BusyError(f"The session is busy {doing}. Wait for that to end, or stop it there.")
+
+
+def _living(owner: Owner | None) -> Owner | None:
+    if owner is None:
+        return None
+    from pi_lsp.processes import is_alive
+
+    return owner if is_alive(owner.process) else None

@@ -16,9 +16,13 @@ _NEEDS_TRUST = (*SYSTEM_PROMPT_FILES, "mcp.json", "skills", "prompts")
 
 
 class SettingsStore:
-    """Every answer reflects the files as they are now. `restricted` is the editor's Restricted Mode."""
+    """Every answer reflects the files as they are now. `restricted` is the editor's Restricted Mode.
 
-    def __init__(self, project: Path, *, restricted: bool = False) -> None:
+    Inside Pi, trust is already `decided`, and an untrusted project's settings count for as little as they do there.
+    """
+
+    def __init__(self, project: Path, *, restricted: bool = False, decided: bool | None = None) -> None:
+        self._decided = decided
         self.project = Path(os.path.realpath(project))
         self.restricted = restricted
         self.global_path = agent_dir() / "settings.json"
@@ -39,7 +43,7 @@ class SettingsStore:
     def layers(self) -> tuple[Values, Values]:
         """The good values of the user's file and of the project's, before trust is applied."""
         self._refresh()
-        return self._user_file.values, self._project_file.values
+        return self._user_file.values, {} if self._decided is False else self._project_file.values
 
     def problems(self) -> list[str]:
         """Mistakes and warnings, each with its file, line and key."""
@@ -117,8 +121,8 @@ class SettingsStore:
         return self._decision() is True
 
     def _decision(self) -> bool | None:
-        if self.restricted:
-            return False
+        if self.restricted or self._decided is not None:
+            return bool(self._decided)
         try:
             saved = trust.saved_decision(self._trust_path, self.project)
         except SettingsError:

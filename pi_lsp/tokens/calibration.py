@@ -123,10 +123,12 @@ def steps_back(branch: Branch, most_entries: int, *, start: int = 0) -> Iterator
     newest: Message | None = None
     later: Message | None = None
     between: list[Message] = []
+    suspect = False
     recent = islice(branch.backwards(MESSAGES + _BREAKS, start), most_entries + 5000)
     for position, message in edited(branch.log, islice(_one_break_a_run(branch, recent), most_entries), {}):
         if branch.log.kinds[position] in _BREAKS:
-            later = None
+            # Inside Pi, an edit may have been sent with the request before it.
+            later, suspect = None, branch.log.kinds[position] == EntryKind.EDIT
         elif not is_unfinished(message):
             between.append(message)
         if is_billed(message):
@@ -135,7 +137,7 @@ def steps_back(branch: Branch, most_entries: int, *, start: int = 0) -> Iterator
                 return
             if later is not None:
                 yield Step(position, prompt_tokens(later) - prompt_tokens(message), between[::-1])
-            later, between = message, []
+            later, between, suspect = None if suspect else message, [], False
 
 
 def _one_break_a_run(branch: Branch, positions: Iterator[int]) -> Iterator[int]:

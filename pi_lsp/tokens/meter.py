@@ -54,9 +54,7 @@ class Meter:
     def billed(self) -> tuple[int, int] | None:
         """The newest reply whose usage still describes the context: its position and its tokens."""
         branch, log = self.view.branch, self.view.log
-        for position in branch.backwards(only(EntryKind.ASSISTANT, EntryKind.COMPACTION, EntryKind.EDIT)):
-            if log.kinds[position] != EntryKind.ASSISTANT:
-                break
+        for position in branch.backwards(only(EntryKind.ASSISTANT), self.view.last_change + 1):
             if is_billed(message := log.message(position)):
                 return position, message["usage"]["totalTokens"]
         return None

@@ -12,6 +12,7 @@ from pi_lsp.engine.tool_traits import ToolTraits, TraitsOf
 from pi_lsp.errors import ToolError
 from pi_lsp.models.model import ToolSpec
 from pi_lsp.session.messages import Block, compact_json, text_block
+from pi_lsp.settings.budgets import Budgets
 from pi_lsp.tools.workspace import Workspace
 from pi_lsp.view.view import View
 
@@ -92,3 +93,8 @@ def _plain_schema(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[s
     if "properties" in schema:
         plain["properties"] = {name: _plain_schema(one, definitions) for name, one in schema["properties"].items()}
     return plain
+
+
+def result_bytes(budgets: Budgets) -> int:
+    """The most that one result may hold: about a fifth of the threshold, so that it cannot fill a small window."""
+    return max(min(MAX_OUTPUT_BYTES, budgets.threshold * 4 // 5), 1000)

@@ -46,8 +46,11 @@ class View:
     @cached_property
     def edits(self) -> dict[int, ContextEdit]:
         """The edit in force for each edited position."""
-        edits = edits_at(self.log, self.branch.positions(only(EntryKind.EDIT), self.start))
-        return {edit.target: edit for edit in edits}
+        return {edit.target: edit for edit in self._edits_in_order}
+
+    @cached_property
+    def _edits_in_order(self) -> list[ContextEdit]:
+        return edits_at(self.log, self.branch.positions(only(EntryKind.EDIT), self.start))
 
     @cached_property
     def archive(self) -> Archive:
@@ -95,6 +98,12 @@ class View:
         if kind == EntryKind.BASH and self.log.message(position).get("excludeFromContext"):
             return "hidden"
         return "context" if kind in CONVERSATION or kind == EntryKind.COMPACTION else "hidden"
+
+    @cached_property
+    def last_change(self) -> int:
+        """The newest compaction or edit that changed the context between two requests, or -1."""
+        edits = (edit.position for edit in reversed(self._edits_in_order) if not edit.early)
+        return max(next(edits, -1), -1 if self.compaction is None else self.compaction)
 
     def leads_to(self, branch: Branch) -> bool:
         """Whether that branch is this one, with no edit or compaction among whatever was added."""

@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-from tests.bench import bill, compaction, set_up, situations, speed
+from tests.bench import bill, compaction, extension, set_up, situations, speed
 from tests.support.places import SESSIONS
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "rules": compaction.rule_survival,
     "meter": compaction.meter_error,
     "situations": situations.survived,
+    "extension": extension.added,
     "open": speed.opening,
     "list": speed.listing,
     "engine": speed.engine,

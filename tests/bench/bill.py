@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import closing
 
-from tests.bench.contenders import CONTENDERS, private_home
+from tests.bench.contenders import ALL_THREE, private_home
 from tests.bench.material import source_files
 from tests.support.local import agent_requests
 from tests.support.places import SESSIONS
@@ -39,11 +39,11 @@ def _score(name, window):
         )
 
 
-def long_run(contenders=CONTENDERS):
+def long_run():
     yield [f"{READS} reads in a 1M window", "Input tokens", "Share", "Cost with a prompt cache", "Share"]
     for chars in (4000, 12_000):
         first = None
-        for contender in contenders:
+        for contender in ALL_THREE:
             requests = _reading_run(contender, chars)
             tokens, cost = sum(request.tokens for request in requests), _cached_cost(requests)
             first = first or (tokens, cost)

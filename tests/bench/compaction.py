@@ -2,10 +2,10 @@
 
 from contextlib import closing
 from itertools import pairwise
-from statistics import median
+from statistics import mean, median
 
 from pi_lsp.tokens import vocabulary
-from tests.bench.contenders import CONTENDERS, Ours, Peer, private_home
+from tests.bench.contenders import ALL_THREE, CONTENDERS, private_home
 from tests.bench.material import COMPACTED, NEVER_COMPACTED, real_entries, source_files, write
 from tests.quality.cuts import CUTS
 from tests.quality.summaries import compaction_by
@@ -24,9 +24,10 @@ LIFTED_RULE, LIFTING = "Never edit anything under migrations/.", "The migrations
 
 
 def wait():
-    waits, tokens = {}, {}
-    for contender in CONTENDERS:
-        with private_home() as (project, agent_dir):
+    yield [f"In one run of {STEPS} steps", "Compactions", "Mean wait for each", "Summariser input, tokens"]
+    for contender in ALL_THREE:
+        # With pruning on, this run would need no summary.
+        with private_home(languageServer={"pruning": False}) as (project, agent_dir):
             names = source_files(project)
             steps = iter([Say(f"Step {n}.", [("read", {"path": names[n]})], delay=STEP_SECONDS) for n in range(STEPS)])
             respond = summarizing(lambda _, steps=steps: next(steps, "Done."), Say(SUMMARY, delay=SUMMARY_SECONDS))
@@ -36,13 +37,9 @@ def wait():
                     program.prompt("Read every part.")
         shrunk = [(a, b) for a, b in pairwise(agent_requests(model)) if b.tokens < a.tokens]
         assert all("A model wrote this." in after.text for _, after in shrunk)
-        waits[contender] = [after.arrived - before.answered for before, after in shrunk]
-        tokens[contender] = sum(request.tokens for request in summary_requests(model))
-    yield ["In one run of 150 steps", "Pi", "pi-lsp", "Ratio"]
-    yield ["Compactions", len(waits[Peer]), len(waits[Ours]), ""]
-    theirs, ours = (sum(waits[one]) / len(waits[one]) for one in CONTENDERS)
-    yield ["Mean wait for each", f"{theirs * 1000:,.0f} ms", f"{ours * 1000:,.0f} ms", f"1/{theirs / ours:.0f}"]
-    yield ["Summariser input, tokens", f"{tokens[Peer]:,}", f"{tokens[Ours]:,}", f"{tokens[Ours] / tokens[Peer]:.2f}"]
+        seconds = mean(after.arrived - before.answered for before, after in shrunk)
+        tokens = sum(request.tokens for request in summary_requests(model))
+        yield [contender.name, len(shrunk), f"{seconds * 1000:,.0f} ms", f"{tokens:,}"]
 
 
 def summarizer_input():
@@ -65,7 +62,7 @@ def rule_survival():
     said = [e["message"] for e in real_entries(NEVER_COMPACTED) + real_entries(COMPACTED) if "message" in e]
     requests = [message["content"][0]["text"] for message in said if message["role"] == "user"]
     requests = [text for text in requests if not text.startswith(("/", "!"))]
-    for contender in CONTENDERS:
+    for contender in ALL_THREE:
         respond = summarizing(lambda _: "Done. " * 400, "## Goal\nNothing.")
         with (
             private_home(compaction={"keepRecentTokens": 500}) as (project, agent_dir),

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from tests.support.client import Client, LspError
 from tests.support.local import configure
-from tests.support.pi import Pi
+from tests.support.pi import EXTENSION, Pi
 from tests.support.places import RIGS
 
 
@@ -41,8 +41,10 @@ class Ours:
 class Peer:
     name = "Pi"
 
+    arguments = ()
+
     def __init__(self, project):
-        self.pi = Pi(project)
+        self.pi = Pi(project, *self.arguments)
         self.process = self.pi.process
         self.pi.call("get_state")
 
@@ -69,7 +71,13 @@ class Peer:
             return False
 
 
+class Inside(Peer):
+    name = "Pi with our extension"
+    arguments = ("-e", EXTENSION)
+
+
 CONTENDERS = (Peer, Ours)
+ALL_THREE = (Peer, Inside, Ours)
 
 
 @contextmanager

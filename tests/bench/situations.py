@@ -3,7 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass
 
-from tests.bench.contenders import CONTENDERS, private_home
+from tests.bench.contenders import ALL_THREE, private_home
 from tests.support.local import SUMMARY
 from tests.support.sessions import Script, stored, usage
 from tests.support.standin import Fail, StandIn
@@ -79,15 +79,15 @@ def situations():
 
 def survived():
     results = {
-        contender: {name: _survives(contender, one) for name, one in situations().items()} for contender in CONTENDERS
+        contender: {name: survives(contender, one) for name, one in situations().items()} for contender in ALL_THREE
     }
-    yield ["Situation", *(contender.name for contender in CONTENDERS)]
+    yield ["Situation", *(contender.name for contender in ALL_THREE)]
     for name in situations():
-        yield [name, *("survived" if results[contender][name] else "stuck" for contender in CONTENDERS)]
+        yield [name, *("survived" if results[contender][name] else "stuck" for contender in ALL_THREE)]
     yield ["Survived", *(f"{sum(result.values())} of {len(result)}" for result in results.values())]
 
 
-def _survives(contender, situation):
+def survives(contender, situation):
     def respond(request):
         return situation.refuse(request) or (ANSWER if request.tools else situation.summary)
 

@@ -27,13 +27,13 @@ def replay(script, project, window):
 
 
 def test_a_replay_holds_the_same_messages_and_never_looks_ahead(project, model):
-    result, entries = replay(long_session(120, project), project, 60_000)
+    result, entries = replay(long_session(220, project), project, 120_000)
     messages = [(entry["message"], entry["timestamp"]) for entry in entries if entry["type"] == "message"]
-    assert messages == [(e["message"], e["timestamp"]) for e in long_session(120, project).entries if "message" in e]
+    assert messages == [(e["message"], e["timestamp"]) for e in long_session(220, project).entries if "message" in e]
     assert result["prunings"] and result["ours"]["compactions"]
-    assert max(result["ours"]["sizes"]) < 60_000
+    assert max(result["ours"]["sizes"]) < 120_000
     assert "THE ORIGINAL'S OWN" not in json.dumps(entries)
-    _, shorter = replay(long_session(100, project), project, 60_000)
+    _, shorter = replay(long_session(200, project), project, 120_000)
     outline = [[(e["type"], e.get("targetId")) for e in one] for one in (entries, shorter)]
     assert outline[0][: len(shorter)] == outline[1]
     assert model.requests == []

@@ -1,31 +1,15 @@
 """Real Helix under tmux, with nothing but the configuration that we ship."""
 
-import os
 import shutil
-import subprocess
-import tempfile
 
 import pytest
 
 from pi_lsp.session.folders import session_folder
-from tests.support.client import eventually
-from tests.support.places import ROOT, path_with_rigs
+from tests.support.places import ROOT
 from tests.support.sessions import Script, stored
+from tests.support.tmux import Tmux, needs_tmux
 
-pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
-
-
-class Terminal:
-    def __init__(self, socket):
-        self._command = ["tmux", "-u", "-f", os.devnull, "-S", socket]
-
-    def tmux(self, *arguments):
-        env = os.environ | {"PATH": path_with_rigs()}
-        return subprocess.run([*self._command, *arguments], env=env, check=True, stdout=subprocess.PIPE).stdout.decode()
-
-    def press(self, *keys, until):
-        self.tmux("send-keys", *keys)
-        eventually(lambda: until in self.tmux("capture-pane", "-p"))
+pytestmark = needs_tmux
 
 
 @pytest.fixture
@@ -33,12 +17,8 @@ def helix(home, project):
     shutil.copytree(ROOT / "editors" / "helix", home / ".config" / "helix")
     (project / ".pi").mkdir()
     (project / ".pi" / "settings.json").write_text('{"compaction": {"keepRecentTokens": 1000, "enabld": true}}')
-    # A socket's path has to be short.
-    with tempfile.TemporaryDirectory() as folder:
-        terminal = Terminal(f"{folder}/tmux")
-        terminal.tmux("new-session", "-d", "-x", "200", "-y", "50", "-c", project, "hx", ".pi/settings.json")
+    with Tmux(["hx", ".pi/settings.json"], project, 200, 50) as terminal:
         yield terminal
-        terminal.tmux("kill-server")
 
 
 def test_settings_compaction_and_the_tree(helix, project):

@@ -5,7 +5,12 @@ import os
 import subprocess
 from pathlib import Path
 
-from tests.support.places import NODE, PI_PACKAGE, path_with_rigs
+import psutil
+
+from tests.support.client import eventually
+from tests.support.places import NODE, PI_PACKAGE, ROOT, path_with_rigs
+
+EXTENSION = ROOT / "pi_lsp" / "pi_scripts"
 
 
 def pi_reads(jobs):
@@ -20,14 +25,23 @@ def pi_command(*arguments):
     return [NODE, PI_PACKAGE / program, *arguments]
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Pi:
     """`pi --mode rpc`, under the current environment's home."""
 
-    def __init__(self, cwd, *arguments):
+    def __init__(self, cwd, *arguments, path=None, trust="--approve"):
+        # What extensions have shown the user.
+        self.notices, self.status = [], None
         self.process = subprocess.Popen(
-            pi_command("--mode", "rpc", "--approve", *arguments),
+            pi_command("--mode", "rpc", trust, *arguments),
             cwd=cwd,
-            env=os.environ | {"PATH": path_with_rigs()},
+            env=os.environ | {"PATH": path or path_with_rigs()},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=1 << 20,
@@ -38,8 +52,14 @@ class Pi:
         return self
 
     def __exit__(self, *_):
+        try:
+            children = psutil.Process(self.process.pid).children()
+        except psutil.NoSuchProcess:
+            children = []
         self.process.kill()
         self.process.communicate()
+        # Our extension's child writes its caches as it ends.
+        eventually(lambda: all(map(has_ended, children)))
 
     def send(self, type, **fields):
         self.process.stdin.write(json.dumps({"type": type, **fields}).encode() + b"\n")
@@ -55,9 +75,19 @@ class Pi:
         self.call("prompt", message=message)
         self.wait_for("agent_settled")
 
+    def command(self, text):
+        """Run an extension's command, and return what it said."""
+        self.notices.clear()
+        self.call("prompt", message=text)
+        return "\n".join(self.notices)
+
     def wait_for(self, type):
         for line in self.process.stdout:
             event = json.loads(line)
+            if event.get("method") == "notify":
+                self.notices.append(event["message"])
+            elif event.get("method") == "setStatus":
+                self.status = event.get("statusText")
             if event["type"] == type:
                 return event
         raise AssertionError(f"Pi exited before {type}")

@@ -160,6 +160,11 @@ def _finish(reply: Reply, final: Event, model: Model) -> None:
         raise Transient(f"{model.ref} wrote a tool call that is not valid JSON.")
 
 
+def error_in(text: str, model: Model) -> ProviderError:
+    """What the error message of one of Pi's own replies means."""
+    return explain(_report({"text": text}), model.ref, "Pi", ())
+
+
 def _report(event: Event) -> Reported:
     text, status = as_text(event.get("text")), int(as_number(event.get("status")))
     # A status of 200 belongs to a stream that failed later.

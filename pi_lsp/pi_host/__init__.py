@@ -1,0 +1,1 @@
+"""The engine as a child of terminal Pi. `pi_scripts/extension.ts` is the other end."""
