@@ -98,7 +98,8 @@ export async function resume(pi: ExtensionAPI, ctx: ExtensionCommandContext, mes
   try {
     await ctx.waitForIdle();
     const withSession: NonNullable<Parameters<typeof ctx.switchSession>[1]>["withSession"] = (fresh) => {
-      if (message) fresh.ui.notify(message, "info");
+      // Pi's own "Resumed session" comes next, and would take its place.
+      if (message) setImmediate(() => fresh.ui.notify(message, "info"));
       void sendHeld((prompt, options) => fresh.sendUserMessage(prompt, options));
       return Promise.resolve();
     };

@@ -1,4 +1,5 @@
 /** Asks the child at the points of a run where the context can change, and hands Pi what it says. */
+import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type {
   ExtensionAPI,
   ExtensionContext,
@@ -11,10 +12,13 @@ import type { Answer } from "./wire.ts";
 
 /** A turn this long may have outlasted the prompt cache. */
 const LONG_TURN_MS = 240_000;
-const IMAGE_BYTES = 4000;
+const IMAGE_TOKENS = 2000;
 
 export function keepContextSmall(pi: ExtensionAPI, relay: Relay, early: EarlyEdits): void {
   let askAbove: number | undefined;
+  let mostTokens = 0;
+  let turnBegan = 0;
+  let stopListening: (() => void) | undefined;
   let stepsUnderWay = 0;
   let trims: SessionBoundaryDraft[] | undefined;
 
@@ -47,14 +51,26 @@ export function keepContextSmall(pi: ExtensionAPI, relay: Relay, early: EarlyEdi
   pi.on("turn_start", () => step("running"));
   pi.on("agent_settled", () => step("idle"));
 
-  pi.on("turn_end", async (event, ctx) => {
+  // Pi rebuilds its whole context for any listener at the end of a turn, so there is one only when it is needed.
+  pi.on("message_end", ({ message }, ctx) => {
+    if (message.role !== "assistant" && message.role !== "toolResult") return;
+    if (message.role === "assistant")
+      [mostTokens, turnBegan] = [message.usage.totalTokens || Infinity, message.timestamp];
+    else mostTokens += mostTokensIn(message);
+    // Until the child has named a size, a quarter of the window serves.
+    const isLarge = mostTokens > (askAbove ?? (ctx.model?.contextWindow ?? 0) / 4);
+    if (isLarge || early.waiting || Date.now() - turnBegan > LONG_TURN_MS) stopListening ??= pi.on("turn_end", endTurn);
+  });
+
+  async function endTurn(event: TurnEndEvent, ctx: ExtensionContext) {
+    stopListening?.();
+    stopListening = undefined;
     if (early.waiting) return withOurs(event.entries, early.take());
-    if (event.outcome !== "completed" || !isWorthAsking(event, ctx, askAbove)) return undefined;
-    if (event.entries.some((entry) => entry.type === "compaction")) return undefined;
+    if (event.outcome !== "completed" || event.entries.some((entry) => entry.type === "compaction")) return undefined;
     const entries = (await relay.ask("boundary", {}, ctx.signal))?.entries;
     if (entries?.length) askAbove = undefined;
     return withOurs(event.entries, entries);
-  });
+  }
 
   pi.on("agent_before_settle", async (event, ctx) => {
     if (event.outcome !== "error") return undefined;
@@ -101,13 +117,8 @@ export function keepContextSmall(pi: ExtensionAPI, relay: Relay, early: EarlyEdi
   });
 }
 
-/** Whether the context may now be above the size that the child named. Until it has named one, a quarter window. */
-function isWorthAsking({ message, toolResults }: TurnEndEvent, ctx: ExtensionContext, askAbove?: number): boolean {
-  if (message.role !== "assistant" || !message.usage.totalTokens) return true;
-  const blocks = toolResults.flatMap((result) => result.content);
-  const bytes = blocks.reduce((sum, one) => sum + (one.type === "text" ? Buffer.byteLength(one.text) : IMAGE_BYTES), 0);
-  const most = message.usage.totalTokens + bytes / 2;
-  return most > (askAbove ?? (ctx.model?.contextWindow ?? 0) / 4) || Date.now() - message.timestamp > LONG_TURN_MS;
+function mostTokensIn({ content }: ToolResultMessage): number {
+  return content.reduce((sum, one) => sum + (one.type === "text" ? Buffer.byteLength(one.text) / 2 : IMAGE_TOKENS), 0);
 }
 
 /** What other extensions have proposed stays. */
