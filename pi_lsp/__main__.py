@@ -7,6 +7,8 @@ import sys
 def main() -> int:
     # Imports make many objects and no garbage, so collecting during them only slows the start.
     gc.disable()
+    # httpx would import its own command line, and with it three libraries that take longer than the rest of it.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     if sys.argv[1:2] in ([], ["--stdio"]):
         from pi_lsp.server.main import serve_stdio as run
     elif sys.argv[1:] == ["--pi-host"]:
@@ -15,7 +17,9 @@ def main() -> int:
         from pi_lsp.cli.main import run  # type: ignore[assignment]
     gc.freeze()
     gc.enable()
-    return run()
+    status: int = run()
+    gc.freeze()  # Nothing is left that needs collecting on the way out.
+    return status
 
 
 if __name__ == "__main__":

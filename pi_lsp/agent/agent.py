@@ -197,4 +197,3 @@ class Agent:
             with suppress(PiLspError):
                 self.writer.append()
         self._workspace.shell.close()
-        self.reader.save_counts()

@@ -12,6 +12,7 @@ from pi_lsp.session.messages import compact_json
 from pi_lsp.session.secrets import Keys
 from pi_lsp.session.store import Session
 from pi_lsp.settings.store import SettingsStore
+from pi_lsp.tokens import vocabulary
 from pi_lsp.tools.toolbox import Toolbox
 from pi_lsp.view.view import View
 
@@ -33,7 +34,8 @@ class Reader:
         self._library = library
         self._choice = choice
         self._toolbox = toolbox
-        self._snapshots = Snapshots(str(session.path), toolbox.traits_of, keys)
+        self._measured: Snapshot | None = None
+        self._snapshots = Snapshots(toolbox.traits_of, keys)
 
     @property
     def last_view(self) -> View:
@@ -54,6 +56,7 @@ class Reader:
         now = self._snapshots.of(branch, settings, model, self.system_prompt() + compact_json(self._toolbox.specs))
         if measured and "total" not in vars(now.meter):
             await asyncio.to_thread(lambda: now.meter.total)
+        self._measured = now if measured else self._measured
         return now
 
     async def snapshot_for_work(self) -> Snapshot:
@@ -88,5 +91,7 @@ class Reader:
     def _skills(self) -> str:
         return skills_section(self._library.current().skills.values())
 
-    def save_counts(self) -> None:
-        self._snapshots.counts.save()
+    def refine(self) -> None:
+        """Have later snapshots counted with tiktoken, if the last one was too rough. Nothing waits for it."""
+        if self._measured and self._measured.is_rough:
+            vocabulary.load_in_background()

@@ -61,6 +61,7 @@ class Replies:
                 self._writer.append_to(now.view, edits)
                 now = await self._reader.snapshot_for_request()
             model = self._models.require_reachable(now.model)
+            self._reader.refine()
             await self._compactions.prepare_ahead(now)
             entry_id, message, error = await self._request(now, model)
             if error and (removals := self._image_removals(error, model)):

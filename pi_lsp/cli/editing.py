@@ -56,5 +56,5 @@ def _report(options: Namespace, result: editing.Edited) -> None:
     for undo in result.undo:
         if len(undo.entry_ids) <= _IDS_IN_A_HINT:
             say(f"To undo it: pi-lsp {undo.command} [SESSION] {' '.join(undo.entry_ids)}", "dim")
-        elif options.verb is prune:
+        elif options.verb == "prune":
             say("To undo it: pi-lsp restore [SESSION] --pruned", "dim")

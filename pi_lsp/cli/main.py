@@ -5,11 +5,11 @@ import asyncio
 import io
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
 from pi_lsp import __version__
-from pi_lsp.cli import editing, replaying, verbs
 from pi_lsp.cli.terminal import INTERRUPTED, Terminal, write
 from pi_lsp.display.request import Order
 from pi_lsp.display.tree import Filter
@@ -29,7 +29,8 @@ def run() -> int:
             stream.reconfigure(errors="replace")
     try:
         options = _parser().parse_args()
-        return int(asyncio.run(options.verb(options)) or 0)
+        work = getattr(import_module(f"pi_lsp.cli.{options.module}"), options.verb.replace("-", "_"))
+        return int(asyncio.run(work(options)) or 0)
     except PiLspError as error:
         cause = str(error)
         for name, value in error.retry.argument.items() if error.retry else ():
@@ -61,10 +62,10 @@ def _parser() -> argparse.ArgumentParser:
     choices = parser.add_subparsers(required=True, metavar="VERB")
 
     def verb(
-        name: str, about: str, *, session: bool = False, json: bool = True, module: object = verbs
+        name: str, about: str, *, session: bool = False, json: bool = True, module: str = "verbs"
     ) -> argparse.ArgumentParser:
         added = choices.add_parser(name, help=about, description=about)
-        added.set_defaults(verb=getattr(module, name.replace("-", "_")))
+        added.set_defaults(verb=name, module=module)
         if session:
             added.add_argument("session", type=Path, nargs="?", metavar="SESSION", help=_SESSION_HELP)
         if json:
@@ -86,16 +87,16 @@ def _parser() -> argparse.ArgumentParser:
     compact.add_argument("--from", dest="first", metavar="ID", help="summarise only a range, from this entry")
     compact.add_argument("--to", dest="last", metavar="ID", help="to this one")
     verb("undo", "undo a session's last compaction or summarised range", session=True)
-    context = verb("context", "list what the next request holds", session=True, module=editing)
+    context = verb("context", "list what the next request holds", session=True, module="editing")
     context.add_argument("--order", choices=get_args(Order), default="largest", help="default: largest first")
     context.add_argument("--limit", type=_from(1), metavar="N", help="entries to show (default: 40)")
     for name, about in _EDITS.items():
-        edit = verb(name, about, module=editing)
+        edit = verb(name, about, module="editing")
         edit.add_argument("session", nargs="?", metavar="SESSION", help=_SESSION_HELP)
         edit.add_argument("ids", nargs="*", metavar="ID")
         if name == "restore":
             edit.add_argument("--pruned", action="store_true", help="bring back all that is pruned")
-    replay = verb("replay", "show what pruning would have saved on a session", session=True, module=replaying)
+    replay = verb("replay", "show what pruning would have saved on a session", session=True, module="replaying")
     replay.add_argument("--window", type=_from(2000), metavar="N", help="in tokens (default: the session's model's)")
     replay.add_argument("--out", type=Path, metavar="FILE", help="write the replayed session here")
     tree = verb("tree", "show a session's tree", session=True)

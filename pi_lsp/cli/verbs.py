@@ -5,7 +5,6 @@ from argparse import Namespace
 from datetime import datetime
 from pathlib import Path
 
-from pi_lsp.cli.demo import run_demo
 from pi_lsp.cli.opening import current_project, opened, session_and_words
 from pi_lsp.cli.prompting import run_prompt
 from pi_lsp.cli.terminal import printed_json, say, show_compaction, show_tree
@@ -26,7 +25,6 @@ async def prompt(options: Namespace) -> int:
 
 
 async def compact(options: Namespace) -> int:
-    vocabulary.fetch_in_background()
     if options.dry_run:
         return await _preview(options)
     instructions = options.instructions and well_formed(options.instructions)
@@ -131,4 +129,6 @@ async def pi_extension(options: Namespace) -> None:
 
 
 async def demo(options: Namespace) -> None:
+    from pi_lsp.cli.demo import run_demo
+
     await run_demo(options.session)

@@ -73,9 +73,7 @@ async def list_sessions(project: Project, args: Arguments) -> SessionList:
 @command("openSession", progress="Opening the session")
 async def open_session(project: Project, args: Open) -> Status:
     agent = await project.open(Path(args.path) if args.path else None)
-    result = await status(project, agent, f"Opened {agent.session.path.name}.")
-    await asyncio.to_thread(agent.reader.save_counts)
-    return result
+    return await status(project, agent, f"Opened {agent.session.path.name}.")
 
 
 @command("newSession")

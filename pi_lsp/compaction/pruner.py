@@ -13,9 +13,11 @@ def is_cold(now: Snapshot) -> bool:
     return cache_is_cold(now.view, time.time(), now.model.ref if now.model else None)
 
 
-def before_request(now: Snapshot, *, warm: bool = False) -> list[Entry]:
+def before_request(now: Snapshot, *, warm: bool = False, surely: bool = False) -> list[Entry]:
     """The edits that pay for themselves. `warm` is for while a request is filling the cache."""
-    return pruning_that_pays(now, now.prices, cold=not warm and is_cold(now)) if now.settings.prunes else []
+    return (
+        pruning_that_pays(now, now.prices, cold=not warm and is_cold(now), surely=surely) if now.settings.prunes else []
+    )
 
 
 def instead_of_summary(now: Snapshot) -> list[Entry]:

@@ -11,9 +11,11 @@ from pi_lsp.session.choices import thinking_level_of
 from pi_lsp.session.secrets import Keys
 from pi_lsp.settings.schema import Settings
 from pi_lsp.tokens import vocabulary
-from pi_lsp.tokens.count_cache import CountCache
 from pi_lsp.tokens.meter import Meter
 from pi_lsp.view.view import View
+
+# The estimate can be a quarter out, and this much of that is 2% of the threshold.
+_ROUGH_SHARE = 0.08
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Snapshot(Given):
     def sized_for(self, reader: Model) -> "Snapshot":
         """The same with the budgets of another model."""
         return replace(self, budgets=self.settings.budgets(reader.ref, reader.context_window).fitted())
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether so much of the meter's figure is estimated that counting it could change a decision."""
+        return self.meter.method == "estimate" and self.meter.unbilled > _ROUGH_SHARE * self.budgets.threshold
 
     @property
     def prices(self) -> Prices:
@@ -52,9 +59,8 @@ def prices_of(model: Model | None) -> Prices:
 class Snapshots:
     """Builds one session's snapshots. While nothing changes it gives the same one, with all that it has measured."""
 
-    def __init__(self, session_key: str, traits_of: TraitsOf, keys: Keys) -> None:
+    def __init__(self, traits_of: TraitsOf, keys: Keys) -> None:
         self._keys = keys
-        self.counts = CountCache(session_key)
         self._traits_of = traits_of
         self._view: View | None = None
         self._last: tuple[object, Snapshot] | None = None
@@ -67,14 +73,14 @@ class Snapshots:
 
     def of(self, branch: Branch, settings: Settings, model: Model | None, overhead_text: str) -> Snapshot:
         """`overhead_text` is the system prompt and the tools that go with the view."""
-        view, has_vocabulary = self.view_of(branch), vocabulary.available()
+        view, has_vocabulary = self.view_of(branch), vocabulary.is_loaded()
         basis = (view, has_vocabulary, settings, model, overhead_text)
         if self._last is None or self._last[0] != basis:
             window = model.context_window if model else GUESSED_WINDOW
             if settings.language_server.match_pi:
                 meter = Meter(view, window, overhead_text, "pi")
             elif has_vocabulary:
-                meter = Meter(view, window, overhead_text, "tiktoken", self.counts.count)
+                meter = Meter(view, window, overhead_text, "tiktoken", vocabulary.count)
             else:
                 meter = Meter(view, window, overhead_text)
             budgets = settings.budgets(model.ref if model else None, window).fitted()

@@ -12,7 +12,7 @@ from pi_lsp.tokens.meter import Meter, sampled
 
 _COUNTERS = {
     "tiktoken": "tiktoken, calibrated by billed usage",
-    "estimate": "an estimate from characters, calibrated by billed usage (tiktoken's vocabulary is not here yet)",
+    "estimate": "an estimate from characters, calibrated by billed usage",
     "pi": "Pi's arithmetic (matchPi)",
 }
 _PARTS = {

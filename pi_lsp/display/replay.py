@@ -1,7 +1,5 @@
 """What a replay found, as figures and as a chart."""
 
-from statistics import mean
-
 from pi_lsp.compaction.replay import Replay
 from pi_lsp.display.shape import Said, Shape
 from pi_lsp.display.wording import counted, short_count
@@ -57,7 +55,7 @@ def replay_lines(result: Replayed) -> list[str]:
     sides = (result.pi, result.ours)
     rows = {
         "": ["Pi", "pi-lsp"],
-        "Mean request, tokens": [short_count(round(mean(side.sizes))) for side in sides],
+        "Mean request, tokens": [short_count(side.input_tokens // result.requests) for side in sides],
         "Sent in all": [short_count(side.input_tokens) for side in sides],
         "Prunings": ["0", f"{result.prunings:,}"],
         "Compactions": [f"{side.compactions:,}" for side in sides],

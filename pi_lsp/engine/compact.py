@@ -56,7 +56,7 @@ def write_notes(given: Given, span: Span, summarizer: Summarizer, instructions: 
     attached = given.meter.fragment(appendix.text)
     tokens = max(allowance.summary + allowance.pins - attached, allowance.summary // 6)
     # Notes as long as what they replace would gain nothing.
-    tokens = min(tokens, _tokens_of(span, given.meter, 2 * tokens) * 2 // 3)
+    tokens = min(tokens, _tokens_of(span, given.meter, tokens * 3 // 2) * 2 // 3)
     brief = Brief(span, appendix.task, instructions, tokens, attached, appendix.words_dropped_before)
     return Notes(span, summarizer.write(brief), summarizer)
 

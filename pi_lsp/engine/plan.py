@@ -80,7 +80,9 @@ def plan_at(view: View, position: int) -> Plan | None:
     """The plan that keeps the branch from `position` on."""
     branch, kinds, kept = view.branch, view.log.kinds, view.kept
     index = bisect_left(kept, position)
-    span = [earlier for earlier in kept[:index] if kinds[earlier] != EntryKind.SYSTEM]
+    span = kept[:index]
+    if branch.last(only(EntryKind.SYSTEM), view.start, position) is not None:
+        span = [earlier for earlier in span if kinds[earlier] != EntryKind.SYSTEM]
     if not span:
         return None
     cut = next(iter(branch.positions(start=position)), branch.leaf + 1)
@@ -110,7 +112,7 @@ class _Walk:
         self._meter = meter
         self._kept = meter.view.kept
         self._kinds = meter.view.log.kinds
-        self._backwards = meter.view.messages(reversed(self._kept))
+        self._backwards = meter.view.outlines(reversed(self._kept))
         self._tails = [0]
 
     def tail(self, index: int) -> int:

@@ -1,6 +1,7 @@
 """What pruning has saved on a branch. Each batch of edits carries the running totals, so that none is read twice."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from pi_lsp.engine.prices import Prices
 from pi_lsp.session.kinds import EntryKind, only
@@ -29,7 +30,8 @@ class Saving:
 
 def saving_of(view: View) -> Saving:
     branch, log = view.branch, view.log
-    recent = branch.positions(only(EntryKind.EDIT))[: -_MOST_EDITS_SEARCHED - 1 : -1]
+    last = branch.last(only(EntryKind.EDIT)) or 0
+    recent = list(islice(branch.backwards(only(EntryKind.EDIT), stop=last + 1), _MOST_EDITS_SEARCHED))
     for position, entry in zip(recent, log.entries(recent), strict=True):
         if totals := as_dict(entry.get("saving")):
             pruned, unsent, recached = (int(as_number(totals.get(name))) for name in ("pruned", "unsent", "recached"))

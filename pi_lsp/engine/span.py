@@ -11,10 +11,12 @@ from pi_lsp.engine.plan import Plan
 from pi_lsp.engine.sections import prose_of
 from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.session.branch import Branch
-from pi_lsp.session.kinds import CONVERSATION
+from pi_lsp.session.kinds import CONVERSATION, EntryKind, only
 from pi_lsp.session.messages import Message
-from pi_lsp.view.exchanges import Exchange, exchanges
+from pi_lsp.view.exchanges import Action, Exchange, exchanges
 from pi_lsp.view.view import View
+
+_HOLDERS_OF_FILES = only(EntryKind.ASSISTANT, EntryKind.BRANCH_SUMMARY)
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Span:
     def compacted_by(cls, plan: Plan, traits_of: TraitsOf) -> "Span":
         view, base = plan.view, _last_sound_view(plan.view)
         # A summary is made from the originals, and so not from that of a range.
-        whole = sorted({*plan.history, *plan.prefix, *(one for one in view.in_ranges if one < plan.cut)})
+        whole = plan.history + plan.prefix
+        whole = sorted({*whole, *(one for one in view.in_ranges if one < plan.cut)}) if view.in_ranges else whole
         split = bisect_left(whole, plan.prefix[0]) if plan.prefix else len(whole)
         history = view.branch.positions(CONVERSATION, base.start, view.start) + whole[:split]
         return cls(view, traits_of, history, whole[split:], base, range(plan.cut))
@@ -71,12 +74,30 @@ class Span:
     def files(self) -> FileLists:
         files, view = FileLists(self.cwd), self.view
         if self.kind == "abandoned":
-            steps: Iterable[Exchange] = exchanges(self.read(view.branch.positions(CONVERSATION, self.covers.start)))
+            positions = view.branch.positions(CONVERSATION, self.covers.start)
         else:
             files.inherit(view.compaction_entry if self.base else {})
-            steps = (exchange for exchange in self.exchanges if exchange.position >= view.start)
-        files.collect(view.log, steps, self.traits_of)
+            positions = self.history[bisect_left(self.history, view.start) :] + self.prefix
+        files.collect(view.log, reversed(list(self._newest_uses(positions))), self.traits_of)
         return files
+
+    def _newest_uses(self, positions: list[int]) -> Iterator[Exchange]:
+        """Newest first. The index names each reply's calls, so one that only repeats later ones is not read."""
+        kinds, calls = self.view.log.kinds, self.view.log.index.calls
+        settled, stop = {""}, len(positions)
+        for start in reversed([n for n, position in enumerate(positions) if kinds[position] in _HOLDERS_OF_FILES]):
+            if (named := calls.get(positions[start])) not in settled:
+                for step in exchanges(self.read(positions[start:stop])):
+                    yield step
+                    if named and step.actions and all(map(self._says_all, step.actions)):
+                        settled.add(named)
+                    break
+            stop = start
+
+    def _says_all(self, action: Action) -> bool:
+        """Whether an earlier call of the same tool and path could add nothing to the lists."""
+        use = self.traits_of(action.tool).file_use(action)
+        return use is None or (use.path == action.text("path") and not action.failed)
 
     def read(self, positions: Iterable[int]) -> Iterator[tuple[int, Message]]:
         """The messages as they were before we shortened any, less what was kept from the model."""

@@ -41,7 +41,7 @@ class PiSession:
         self.claim = Claim(self._path, PI) if place.path else None
         self._memory = MemoryLog(place.header)
         self._store = SettingsStore(Path(place.cwd), decided=place.trusted)
-        self._snapshots = Snapshots(str(self._path), Toolbox().traits_of, models.keys)
+        self._snapshots = Snapshots(Toolbox().traits_of, models.keys)
         # The number of the file's entries that the extension has been told of.
         self._reported = 0
         summarizers = Summarizers(models, self.ledger, frontend)
@@ -95,4 +95,3 @@ class PiSession:
         await self.compactor.background.discard()
         if self.file and self.claim:
             self.claim.announce_pi(following=False)
-            self._snapshots.counts.save()

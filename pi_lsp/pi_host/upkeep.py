@@ -23,6 +23,7 @@ from pi_lsp.session.index import ROOT
 from pi_lsp.session.kinds import CONVERSATION, EntryKind, only
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.marks import packed_for_pi
+from pi_lsp.tokens import vocabulary
 from pi_lsp.tokens.meter import Meter
 from pi_lsp.view.edits import edit_entry, sent_early
 
@@ -60,6 +61,8 @@ class Upkeep:
             await self._compactor.hooks.compacted(now.view.compaction_entry, reason)
         if not now.settings.compaction.enabled:
             return {"askAbove": 2**50}
+        if now.is_rough:
+            vocabulary.load_in_background()
         if now.model and now.model.local and now.meter.total > now.budgets.threshold // 4:
             await self._session.models.ask_server(now.model)
             now = await self._session.snapshot()
@@ -72,7 +75,7 @@ class Upkeep:
         """A turn has ended."""
         self._recoveries, now = 0, await self._session.snapshot()
         if not now.settings.compaction.enabled or not is_due(now):
-            entries = await asyncio.to_thread(before_request, now)
+            entries = await asyncio.to_thread(before_request, now, surely=True)
         else:
             entries = await asyncio.to_thread(instead_of_summary, now)
             if not entries and not await asyncio.to_thread(self._pi_will_compact, now):

@@ -34,6 +34,7 @@ class Folder:
         if agent:
             try:
                 agent.recover()
+                agent.reader.refine()
                 owner = agent.operations.claim.other_owner()
                 view = await agent.reader.view()
                 log = view.log
@@ -55,7 +56,7 @@ class Folder:
         listing = None
         with suppress(OSError):
             listing = project.folder.stat().st_mtime_ns
-        seen = (store.current(), store.trusted, notices, log and log.stamp, owner, listing, vocabulary.available())
+        seen = (store.current(), store.trusted, notices, log and log.stamp, owner, listing, vocabulary.is_loaded())
         changed, self._seen = self._seen is not None and seen != self._seen, seen
         if changed:
             self.editor.changed()

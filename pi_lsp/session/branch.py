@@ -51,7 +51,14 @@ class Branch:
                 yield from reversed(positions_in(self.log.kinds, range(max(run.start, end - 512), end), kinds))
 
     def last(self, kinds: bytes, start: int = 0, stop: int | None = None) -> int | None:
-        return next(self.backwards(kinds, start, stop), None)
+        column = self.log.kinds
+        for run in reversed(self._runs_between(start, stop)):
+            newest = -1
+            for kind in kinds:
+                newest = max(newest, column.rfind(kind, max(run.start, newest), max(run.stop, 0)))
+            if newest >= 0:
+                return newest
+        return None
 
     def common_ancestor(self, other: "Branch") -> int:
         ancestor = ROOT
@@ -71,6 +78,8 @@ def positions_in(column: bytes, run: range, kinds: bytes) -> list[int]:
     """The positions in the run whose kind is one of these."""
     if run.stop <= run.start:
         return []
+    if not column[run.start : run.stop].translate(None, kinds):
+        return list(run)
     return [found.start() for found in _pattern(kinds).finditer(column, run.start, run.stop)]
 
 

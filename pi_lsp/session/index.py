@@ -3,11 +3,10 @@
 import io
 import os
 import re
-from itertools import accumulate
 from typing import BinaryIO
 
 import msgspec
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 from pi_lsp.errors import SessionError
 from pi_lsp.session.kinds import BY_CUSTOM_TYPE, BY_ROLE, BY_TYPE, EntryKind
@@ -15,14 +14,29 @@ from pi_lsp.session.lines import MAX_LINE_BYTES, UNREADABLE, Header, decode, rea
 
 ROOT = -1
 CHUNK_BYTES = 1 << 19
+_LONG_LINE_BYTES = 1 << 15
 MAX_PROBLEMS = 20
 MAX_ENTRIES = 5_000_000
 MAX_DAMAGED_LINES = 100_000
 
 
+class _Arguments(msgspec.Struct, gc=False):
+    path: object = None
+
+
+class _Block(msgspec.Struct, gc=False):
+    name: str = ""
+    arguments: _Arguments | None = None
+
+
 class _Role(msgspec.Struct, gc=False, rename="camel"):
     role: str | None = None
     tool_name: object = None
+    content: object = None
+
+
+class _RoleWithCalls(_Role, gc=False):
+    content: list[_Block] | str | None = None
 
 
 class _Head(msgspec.Struct, gc=False, rename="camel"):
@@ -35,7 +49,14 @@ class _Head(msgspec.Struct, gc=False, rename="camel"):
     message: _Role | None = None
 
 
-_HEAD = msgspec.json.Decoder(_Head)
+class _HeadWithCalls(_Head, gc=False):
+    message: _RoleWithCalls | None = None
+
+
+_HEAD = msgspec.json.Decoder(_HeadWithCalls)
+# For a line whose content has an odd shape.
+_PLAIN_HEAD = msgspec.json.Decoder(_Head)
+_IMAGE_DATA = re.compile(rb'"type": ?"image", ?(?:"mimeType": ?"[\w/+.-]*", ?)?"data": ?"')
 _DAMAGED_ID = re.compile(rb'"id": ?"([\w-]+)", ?"parentId"')
 
 
@@ -52,6 +73,10 @@ class Index(msgspec.Struct):
     # The positions of each tool's results, and of the summaries that the user wrote into.
     results_by_tool: dict[str, list[int]] = {}
     annotated: list[int] = []
+    # For each reply, its calls as "tool path" lines. A reply that is not here has to be read to find them.
+    calls: dict[int, str] = {}
+    # For a long line, where each image's data starts and ends in it.
+    images: dict[int, list[tuple[int, int]]] = {}
     # The id on a damaged line, and the position of the entry that stands in for it.
     lost: dict[str, int] = {}
     problems: list[str] = []
@@ -103,12 +128,11 @@ def extend_index(index: Index, by_id: dict[str, int], file: BinaryIO) -> None:
             raise _over_limit(file, f"a line of over {MAX_LINE_BYTES >> 20} MiB")
         lines = io.BytesIO(chunk).readlines()
         lines[-1] += rest
-        chunk += rest
         heads = _decode_heads(lines)
         open_ended = not lines[-1].endswith(b"\n")
         if open_ended and heads[-1] is None:
             index.torn = bool(lines[-1].strip())
-            chunk = chunk[: -len(lines.pop())]
+            chunk, rest = (chunk + rest)[: -len(lines.pop())], b""
             heads.pop()
             open_ended = False
             if not lines:
@@ -116,7 +140,9 @@ def extend_index(index: Index, by_id: dict[str, int], file: BinaryIO) -> None:
         _add(index, by_id, lines, heads)
         index.lines_read += len(lines) - open_ended
         index.ends_mid_line = open_ended
-        index.stretches.append((index.end + len(chunk), xxh3_64_intdigest(chunk)))
+        digest = xxh3_64(chunk)
+        digest.update(rest)
+        index.stretches.append((index.end + len(chunk) + len(rest), digest.intdigest()))
         if len(index.ids) > MAX_ENTRIES:
             raise _over_limit(file, f"over {MAX_ENTRIES:,} entries")
         if index.damaged_lines > MAX_DAMAGED_LINES:
@@ -137,49 +163,70 @@ def _decode_heads(lines: list[bytes]) -> list[_Head | None]:
     try:
         return list(map(_HEAD.decode, lines))
     except UNREADABLE:
-        return [decode(line, _HEAD) if line.strip() else None for line in lines]
+        return [decode(line, _HEAD) or decode(line, _PLAIN_HEAD) if line.strip() else None for line in lines]
 
 
 def _add(index: Index, by_id: dict[str, int], lines: list[bytes], heads: list[_Head | None]) -> None:
-    ids, linear = index.ids, index.header.version == 1
-    kinds, continuation = bytearray(), index.header.continuation
-    offsets = accumulate(map(len, lines), initial=index.end)
-    for number, (head, offset) in enumerate(zip(heads, offsets, strict=False)):
-        position = len(ids)
+    """This runs once for each line of every session opened, so it keeps to local names."""
+    ids, offsets, calls, results = index.ids, index.offsets, index.calls, index.results_by_tool
+    linear, continuation = index.header.version == 1, index.header.continuation
+    kinds, position, last_id, end = bytearray(), len(ids), ids[-1] if ids else "", index.end
+    parsed, unfinished, other_role = index.lines_parsed, index.unfinished_from, EntryKind.UNKNOWN_MESSAGE
+    for number, head in enumerate(heads):
+        offset, end = end, end + len(lines[number])
         if head is None:
             _skip_damaged(index, number, lines[number])
             continue
-        index.lines_parsed += 1
-        entry_id = version_1_id(index.lines_parsed) if linear else head.id
+        parsed += 1
+        entry_id, message = version_1_id(parsed) if linear else head.id, head.message
         if head.type == "session" or not entry_id:
             _report(index, number, "a second header or an entry with no id was skipped")
             continue
-        if not linear and (not position or head.parent_id != ids[-1] or entry_id in by_id):
+        if not linear and (head.parent_id != last_id or entry_id in by_id or not position):
             parent = _link(index, by_id, head, number)
             if parent is None:
                 continue
             if parent != position - 1:
                 index.jump_parents.append(parent)
                 index.jumps.append(position)
-        if head.type == "message":
-            kinds.append(BY_ROLE.get(head.message.role, EntryKind.UNKNOWN_MESSAGE) if head.message else EntryKind.OTHER)
-            if head.message and isinstance(head.message.tool_name, str):
-                index.results_by_tool.setdefault(head.message.tool_name, []).append(position)
+        if message and head.type == "message":
+            kinds.append(BY_ROLE.get(message.role, other_role))
+            if type(message.tool_name) is str:
+                results.setdefault(message.tool_name, []).append(position)
+            elif type(message) is _RoleWithCalls and type(message.content) is list:
+                calls[position] = "".join(
+                    [f"{one.name} {one.arguments.path or ''}\n" for one in message.content if one.arguments]
+                )
         elif head.type == "custom":
             kinds.append(BY_CUSTOM_TYPE.get(head.custom_type, EntryKind.OTHER))
         else:
             kinds.append(BY_TYPE.get(head.type, EntryKind.OTHER))
             if head.user_notes:
                 index.annotated.append(position)
+        if end - offset > _LONG_LINE_BYTES and (places := _images_in(lines[number])):
+            index.images[position] = places
         if head.continues != continuation:
-            index.unfinished_from = None
-        elif index.unfinished_from is None:
-            index.unfinished_from = position
+            unfinished = None
+        elif unfinished is None:
+            unfinished = position
         by_id[entry_id] = position
         ids.append(entry_id)
-        index.offsets.append(offset)
+        offsets.append(offset)
+        position, last_id = position + 1, entry_id
+    index.lines_parsed, index.unfinished_from = parsed, unfinished
     # Last, because readers in other threads take its length as the number of entries.
     index.kinds += kinds
+
+
+def _images_in(line: bytes) -> list[tuple[int, int]]:
+    """Only those near the start of the line, or near the end of another, so that long text is not searched."""
+    places, end = [], 0
+    while found := _IMAGE_DATA.search(line, end, end + _LONG_LINE_BYTES // 8):
+        end = line.find(b'"', found.end())
+        if line[end - 1 : end] == b"\\":
+            break
+        places.append((found.end(), end))
+    return places
 
 
 def _link(index: Index, by_id: dict[str, int], head: _Head, number: int) -> int | None:

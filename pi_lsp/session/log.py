@@ -150,13 +150,19 @@ class Log:
         (message,) = self.messages([position])
         return message
 
-    def messages(self, positions: Iterable[int]) -> Iterator[Message]:
-        """The message that each entry holds or stands for, before any context edit."""
+    def messages(self, positions: Iterable[int], *, image_data: bool = True) -> Iterator[Message]:
+        """The message that each entry holds or stands for, before any context edit.
+
+        Without `image_data`, a large image may come with none. That is far quicker, for measuring and listing.
+        """
         with ExitStack() as stack:
             file = None
             for position in positions:
                 message = self._messages.get(position)
-                if message is None:
+                if message is None and not image_data and position in self.index.images:
+                    file = file or stack.enter_context(self.open())
+                    message = _message_of(self._read(file, position, self.index.images[position])[0])
+                elif message is None:
                     file = file or stack.enter_context(self.open())
                     entry, size = self._read(file, position)
                     if self._held_bytes > _HELD_BYTES:
@@ -176,12 +182,16 @@ class Log:
         self._notes[kind] = len(kinds), notes
         return notes
 
-    def _read(self, file: BinaryIO, position: int) -> tuple[Entry, int]:
-        offsets = self.index.offsets
-        file.seek(offsets[position])
+    def _read(self, file: BinaryIO, position: int, skipped: Iterable[tuple[int, int]] = ()) -> tuple[Entry, int]:
+        offsets, pieces, start = self.index.offsets, [], self.index.offsets[position]
+        for gap_start, gap_end in skipped:
+            file.seek(start)
+            pieces.append(file.read(offsets[position] + gap_start - start))
+            start = offsets[position] + gap_end
+        file.seek(start)
         # One read of known length is far quicker than `readline` on a line that holds an image.
-        line = file.read(offsets[position + 1] - offsets[position]) if position + 1 < len(offsets) else file.readline()
-        line = line[: line.find(b"\n") + 1 or None]
+        line = file.read(offsets[position + 1] - start) if position + 1 < len(offsets) else file.readline()
+        line = b"".join([*pieces, line[: line.find(b"\n") + 1 or None]])
         entry = decode_entry(line)
         version = self.index.header.version
         if entry is None and self._is_unchanged(file):

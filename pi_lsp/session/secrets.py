@@ -14,20 +14,20 @@ Keys = Callable[[], Collection[str]]
 MASK = "[key hidden by pi-lsp]"
 
 # The places where a command line or an address holds a password. Each has one group, the password,
-# and is listed under words of which the text must hold one.
+# and is listed under words of which its line must hold one.
 _VALUE = r"""("[^"\n$][^"\n]*"|'[^'\n]+'|[^\s"'`$<\[-][^\s"'`;&|]*)"""
 _PASSWORD_PLACES = {
-    "pass|token|secret|key": [
+    "password|passwd|passphrase|pass=|sshpass|token=|-token |secret=|-secret |key=|-api-key |-apikey ": [
         rf"(?<![\w-])--?(?:[a-z]+-)*(?:password|passwd|passphrase|pass|token|secret|api-?key)=+{_VALUE}",
         rf"(?<![\w-])--(?:[a-z]+-)*(?:password|passwd|passphrase|token|secret|api-?key) {_VALUE}",
         rf"\b(?:[A-Z_\d]{{0,40}}(?:PASSWORD|PASSWD|_PASS|SECRET|_TOKEN|API_?KEY|ACCESS_KEY)|[Pp]assword)={_VALUE}",
         rf"\bsshpass -p ?{_VALUE}",
     ],
     "_pwd=": [rf"_PWD={_VALUE}"],
-    "://": [r"://[^\s:/@]*:([^\s@/$<]+)@"],
-    "authorization|api-key": [rf"(?i:authorization: *(?:bearer|basic|token) +|x-api-key: *){_VALUE}"],
+    "@": [r"://[^\s:/@]*:([^\s@/$<]+)@"],
+    "authorization:|x-api-key:": [rf"(?i:authorization: *(?:bearer|basic|token) +|x-api-key: *){_VALUE}"],
     "mysql|mariadb": [rf"\b(?:mysql|mariadb)\w* [^\n|;&]{{0,200}}?(?<!\S)-p{_VALUE}"],
-    "curl|login|mongo|redis-cli": [
+    "curl |login |mongo|redis-cli ": [
         r"""\bcurl [^\n|;&]{0,300}?(?<!\S)(?:-u|--user) ?["']?[^\s:]+:([^\s"'$\[][^\s"']*)""",
         rf"\b(?:login|mongo\w*) [^\n|;&]{{0,200}}?(?<!\S)-p {_VALUE}",
         rf"\bredis-cli [^\n|;&]{{0,200}}?(?<!\S)-a {_VALUE}",
@@ -57,13 +57,18 @@ def masked(value: T, keys: Collection[str]) -> T:
 
 def without_passwords(text: str) -> str:
     """The text with the mask where a command line or an address gives a password, and wherever that recurs."""
-    folded, found = text.lower(), set()
-    for signs, places in _PASSWORD_PLACES.items():
-        # Looking for a word is far quicker than trying the patterns everywhere.
-        if any(sign in folded for sign in signs.split("|")):
-            for place in places:
-                found.update(re.findall(place, text))
-                text = re.sub(place, _with_mask, text)
+    data, found = text.encode("utf-8", "surrogatepass"), set()
+    pieces, copied = [], 0
+    # Looking for a word is far quicker than trying the patterns everywhere.
+    for (start, end), places in sorted(_suspect_lines(data.lower()).items()):
+        line = data[start:end].decode("utf-8", "surrogatepass")
+        for place in places:
+            if passwords := re.findall(place, line):
+                found.update(passwords)
+                line = re.sub(place, _with_mask, line)
+        pieces += [data[copied:start], line.encode("utf-8", "surrogatepass")]
+        copied = end
+    text = b"".join([*pieces, data[copied:]]).decode("utf-8", "surrogatepass") if found else text
     return masked(text, [bare for password in found if looks_secret(bare := password.strip("\"'"))])
 
 
@@ -72,6 +77,18 @@ def looks_secret(value: str) -> bool:
     if len(value) < 8 or value.startswith(("/", "~", "http://", "https://")) or " " in value:
         return False
     return len(value) >= 16 or (any(map(str.isdigit, value)) and any(map(str.isalpha, value)))
+
+
+def _suspect_lines(folded: bytes) -> dict[tuple[int, int], dict[str, None]]:
+    """The start and end of each line that holds a telling word, with the places to look for in it."""
+    lines: dict[tuple[int, int], dict[str, None]] = {}
+    for signs, places in _PASSWORD_PLACES.items():
+        for sign in signs.encode().split(b"|"):
+            end = 0
+            while (offset := folded.find(sign, end)) >= 0:
+                end = folded.find(b"\n", offset) + 1 or len(folded)
+                lines.setdefault((folded.rfind(b"\n", 0, offset) + 1, end), {}).update(dict.fromkeys(places))
+    return lines
 
 
 def _with_mask(found: re.Match[str]) -> str:

@@ -1,6 +1,8 @@
 """Three ways to count a message: Pi's arithmetic, a quick estimate, and tiktoken."""
 
+import string
 from collections.abc import Callable
+from functools import cache
 
 from pi_lsp.session.messages import Message, compact_json
 
@@ -8,6 +10,22 @@ IMAGE_TOKENS = 1200
 # What a chat template adds around a message and around a tool call.
 _FRAME_TOKENS = 4
 _CALL_FRAME_TOKENS = 20
+
+# What a small letter costs, and what other bytes cost on top, fitted to tiktoken on code, output and several languages.
+_LETTER_TOKENS = 0.16
+_BYTES = {
+    string.ascii_uppercase.encode(): 0.8,
+    string.digits.encode(): 0.55,
+    string.punctuation.encode(): 0.37,
+    b" \t": 0.09,
+    # The first byte of a character that takes three or four, such as a Chinese one.
+    bytes(range(0xE0, 0x100)): 0.62,
+}
+_CLASSES = bytes(next((group[0] for group in _BYTES if byte in group), 0) for byte in range(256))
+_EXTRA_TOKENS = [(group[:1], extra) for group, extra in _BYTES.items()]
+# A run of capitals or of punctuation is a word or a rule, and no denser than prose.
+_EXTRA_TOKENS += [(name * 6, -6 * extra) for name, extra in _EXTRA_TOKENS if name in (b"A", b"!")]
+_SAMPLED_FROM_CHARS, _SAMPLES, _SAMPLE_CHARS = 4000, 12, 200
 
 TextCounter = Callable[[str], int]
 
@@ -19,10 +37,14 @@ def pi_tokens(message: Message) -> int:
 
 
 def estimate(text: str) -> int:
-    """Needs no vocabulary. Prose and code run at about four characters a token; digits and CJK are denser."""
-    data = text.encode("utf-8", "replace")
-    digits = len(data) - len(data.translate(None, b"0123456789"))
-    return (len(text) + 3) // 4 + digits * 2 // 5 + (len(data) - len(text)) * 3 // 10
+    """Needs no vocabulary. Prose runs at about four characters a token; hashes, data and other scripts are denser."""
+    if len(text) > _SAMPLED_FROM_CHARS:
+        starts = range(0, len(text), len(text) // _SAMPLES)
+        sample = "".join(text[start : start + _SAMPLE_CHARS] for start in starts)
+        return estimate(sample) * len(text) // len(sample)
+    classes = text.encode("utf-8", "replace").translate(_CLASSES)
+    dense = _LETTER_TOKENS * len(text) + sum([extra * classes.count(name) for name, extra in _EXTRA_TOKENS])
+    return max((len(text) + 3) // 4, round(dense))
 
 
 def message_tokens(message: Message, count: TextCounter) -> int:
@@ -57,3 +79,12 @@ def _parts(message: Message) -> tuple[list[str], int]:
         if "toolsAdded" in message:
             texts.append(compact_json(message["toolsAdded"]))
     return texts, images
+
+
+@cache
+def message_counter(count: TextCounter) -> Callable[[Message], int]:
+    """Always the same function for the same counter, so that what it has counted can be remembered."""
+    return lambda message: message_tokens(message, count)
+
+
+quick_count = message_counter(estimate)

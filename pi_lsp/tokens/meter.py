@@ -10,7 +10,7 @@ from pi_lsp.session.branch import Branch
 from pi_lsp.session.kinds import MESSAGES, EntryKind, only
 from pi_lsp.session.messages import Message, is_unfinished, normalize, text_block
 from pi_lsp.tokens.calibration import Calibration, calibration_of, is_billed, prompt_tokens
-from pi_lsp.tokens.counters import TextCounter, estimate, message_tokens, pi_tokens
+from pi_lsp.tokens.counters import TextCounter, estimate, message_counter, pi_tokens
 from pi_lsp.tokens.overhead import billed_overhead, resent_reasoning
 from pi_lsp.view.view import View
 
@@ -35,18 +35,19 @@ class Meter:
         self.view = view
         self.method = method
         self._count_text = count
+        self._count = message_counter(count)
         self._own_prompt = own_prompt
 
     def quick(self) -> "Meter":
         """A meter for many entries at once, where tiktoken would keep the user waiting."""
         method: Method = "pi" if self.method == "pi" else "estimate"
-        return Meter(self.view, self._window, self._own_prompt, method)
+        return self if method == self.method else Meter(self.view, self._window, self._own_prompt, method)
 
     @cached_property
     def total(self) -> int:
         """Billed usage where it still applies, and counts for the rest."""
         if self.billed is None:
-            return self._after_edits() or self.counted
+            return self._after_edits or self.counted
         position, tokens = self.billed
         return tokens + self.sum(self.view.branch.positions(MESSAGES, position + 1))
 
@@ -63,6 +64,14 @@ class Meter:
     def counted(self) -> int:
         return self.overhead + self._hidden(self.view) + self._messages_in(self.view)
 
+    @property
+    def unbilled(self) -> int:
+        """The part of the total that rests on counting alone."""
+        if self.billed:
+            return self.total - self.billed[1]
+        return 0 if self._after_edits else self.total - self.overhead
+
+    @cached_property
     def _after_edits(self) -> int | None:
         """The last bill, in proportion to how the messages have changed. None if a compaction has come since."""
         view, log = self.view, self.view.log
@@ -113,7 +122,7 @@ class Meter:
 
     def _sum(self, view: View, positions: Sequence[int]) -> int:
         sample = positions if self.method == "pi" else sampled(positions)
-        return sum(map(self.message, view.messages(sample))) * len(positions) // (len(sample) or 1)
+        return sum(map(self.message, view.outlines(sample))) * len(positions) // (len(sample) or 1)
 
     def message(self, message: Message) -> int:
         if self.method == "pi":
@@ -129,9 +138,6 @@ class Meter:
     def fragment(self, text: str) -> int:
         """The size of part of a larger text, which has no framing of its own."""
         return round(self._count_text(text) * self.scale)
-
-    def _count(self, message: Message) -> int:
-        return message_tokens(message, self._count_text)
 
 
 def sampled(positions: Sequence[int]) -> Sequence[int]:

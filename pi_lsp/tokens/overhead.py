@@ -1,5 +1,6 @@
 """What a request is billed beyond its messages: the system prompt and the tools, which may change at any time."""
 
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 from pi_lsp.session.branch import Branch
@@ -14,17 +15,19 @@ from pi_lsp.tokens.calibration import (
     hidden_tokens,
     is_billed,
     prompt_tokens,
-    quick_count,
     reasons,
     steps_back,
 )
+from pi_lsp.tokens.counters import quick_count
 from pi_lsp.view.view import View
 
-_MOST_ENTRIES = 3000
+_MOST_ENTRIES = 2000
 # The error of a count, as a share of it.
 _ERROR = 0.08
 _SMALLEST_JUMP = 900
 
+# What each first request after a compaction was billed beyond its messages.
+_anchors: WeakKeyDictionary[Log, dict[tuple[int, Count], int]] = WeakKeyDictionary()
 # The jumps found so far: the request that they follow, the last reply looked at, and their sum.
 _known: WeakKeyDictionary[Log, tuple[int, int, int]] = WeakKeyDictionary()
 
@@ -33,7 +36,7 @@ def billed_overhead(view: View, count: Count, calibration: Calibration) -> int |
     """It shows best in a small request, so this starts from the latest such one and adds the bill's jumps since."""
     branch = view.branch
     first = _first_bill(branch, branch.runs[0].start if branch.runs else 0)
-    starts = (_first_bill(branch, position) for position in branch.backwards(only(EntryKind.COMPACTION)))
+    starts = (_first_bill(branch, position) for position in islice(branch.backwards(only(EntryKind.COMPACTION)), 3))
     latest = next((position for position in starts if position is not None), first)
     if latest is None:
         return None
@@ -70,12 +73,18 @@ def _first_bill(branch: Branch, start: int) -> int | None:
 
 
 def _beyond_messages(branch: Branch, reply: int, count: Count, now: Calibration) -> int:
+    known = _anchors.setdefault(branch.log, {})
+    if (reply, count) in known:
+        return known[reply, count]
     then = View(Branch(branch.log, branch.log.parent(reply)))
     # The scale varies with the text, so it is taken from the steps that this request kept.
     calibration = calibration_of(then.branch, count) if then.compaction is not None else now
-    counted = sum(count(message) for message in then.messages() if _is_sent(message))
+    counted = sum(count(message) for message in then.outlines(then.positions) if _is_sent(message))
     hidden = resent_reasoning(then, count, calibration)
-    return prompt_tokens(branch.log.message(reply)) - round(counted * calibration.scale) - hidden
+    beyond = prompt_tokens(branch.log.message(reply)) - round(counted * calibration.scale) - hidden
+    if then.compaction is not None:
+        known[reply, count] = beyond
+    return beyond
 
 
 def _is_sent(message: Message) -> bool:
@@ -106,7 +115,7 @@ def _jump_in(step: Step, branch: Branch, count: Count, calibration: Calibration)
         return 0
     expected = round(step.counted(count) * calibration.scale)
     jump, hidden = step.growth - expected, hidden_tokens(step.added[0], count, calibration.scale)
-    noise = 0 if announced else max(_SMALLEST_JUMP, 0.35 * expected)
+    noise = 0 if announced else max(_SMALLEST_JUMP, 0.5 * expected)
     if abs(jump - hidden) <= noise:
         return 0
     if sheds_reasoning:

@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from xxhash import xxh3_64_intdigest
+
 from pi_lsp.places import cache_dir, make_private_dir, offline
 
 if TYPE_CHECKING:
@@ -19,8 +21,11 @@ _SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
 _CHUNK_CHARS = 2000
 # A longer text is counted from evenly spaced samples.
 _MAX_CHUNKS = 200
+_MOST_REMEMBERED = 20_000
 
 _loading = threading.Lock()
+_loaded = threading.Event()
+_counts: dict[int, int] = {}
 _intact: set[Path] = set()
 
 
@@ -48,9 +53,31 @@ def fetch_in_background() -> threading.Thread | None:
     return thread
 
 
+def is_loaded() -> bool:
+    return _loaded.is_set() and available()
+
+
+def load_in_background() -> None:
+    """Loading takes a quarter of a second and 60 MB, so it is done only once the estimate is not enough."""
+    if not _loaded.is_set() and not _loading.locked():
+        threading.Thread(target=lambda: available() and count(""), daemon=True).start()
+
+
 def count(text: str) -> int:
+    """Each text is counted once."""
+    key = xxh3_64_intdigest(text.encode("utf-8", "replace"))
+    tokens = _counts.get(key)
+    if tokens is None:
+        if len(_counts) >= _MOST_REMEMBERED:
+            _counts.clear()
+        tokens = _counts[key] = _count(text)
+    return tokens
+
+
+def _count(text: str) -> int:
     with _loading:
         encode = _encoding().encode_ordinary
+    _loaded.set()
     starts = range(0, len(text), _CHUNK_CHARS)
     chunks = [text[start : start + _CHUNK_CHARS] for start in starts[:: len(starts) // _MAX_CHUNKS + 1]]
     return sum(len(encode(chunk)) for chunk in chunks) * len(text) // (sum(map(len, chunks)) or 1)

@@ -68,10 +68,12 @@ def edits_at(log: Log, positions: list[int]) -> list[ContextEdit]:
     return [edit for position in positions if (edit := known[position])]
 
 
-def edited(log: Log, positions: Iterable[int], edits: dict[int, ContextEdit]) -> Iterator[tuple[int, Message]]:
+def edited(
+    log: Log, positions: Iterable[int], edits: dict[int, ContextEdit], *, image_data: bool = True
+) -> Iterator[tuple[int, Message]]:
     """Each position with its message, after the edit that `edits` holds for it. Omitted ones are skipped."""
     wanted, read = tee(positions)
-    for position, stored in zip(wanted, log.messages(read), strict=True):
+    for position, stored in zip(wanted, log.messages(read, image_data=image_data), strict=True):
         message = edits[position].apply(stored) if position in edits else stored
         if message is not None:
             yield position, message

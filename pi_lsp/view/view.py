@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 from pi_lsp.session.branch import Branch
 from pi_lsp.session.kinds import CONVERSATION, MESSAGES, EntryKind, only
 from pi_lsp.session.lines import Entry
+from pi_lsp.session.log import Log
 from pi_lsp.session.messages import Message, as_text, normalize, now_ms, text_of
 from pi_lsp.view.archive import Archive
 from pi_lsp.view.edits import DROP, PRUNE, RANGE, ContextEdit, edited, edits_at
@@ -14,6 +16,9 @@ from pi_lsp.view.request import request_messages
 
 State = Literal["context", "pruned", "summarized", "dropped", "hidden", "otherBranch"]
 _STATES: dict[str, State] = {PRUNE: "pruned", DROP: "dropped", RANGE: "summarized"}
+
+# Most views only add messages to the one before, and share its edits.
+_last_edits: WeakKeyDictionary[Log, tuple[object, dict[int, ContextEdit]]] = WeakKeyDictionary()
 
 
 class View:
@@ -46,11 +51,12 @@ class View:
     @cached_property
     def edits(self) -> dict[int, ContextEdit]:
         """The edit in force for each edited position."""
-        return {edit.target: edit for edit in self._edits_in_order}
-
-    @cached_property
-    def _edits_in_order(self) -> list[ContextEdit]:
-        return edits_at(self.log, self.branch.positions(only(EntryKind.EDIT), self.start))
+        basis = self.start, self.branch.last(only(EntryKind.EDIT), self.start)
+        known = _last_edits.get(self.log)
+        if known is None or known[0] != basis:
+            edits = edits_at(self.log, self.branch.positions(only(EntryKind.EDIT), self.start))
+            known = _last_edits[self.log] = basis, {edit.target: edit for edit in edits}
+        return known[1]
 
     @cached_property
     def archive(self) -> Archive:
@@ -80,6 +86,10 @@ class View:
     def messages(self, positions: Iterable[int] | None = None) -> Iterator[Message]:
         return (message for _, message in self.read(self.positions if positions is None else positions))
 
+    def outlines(self, positions: Iterable[int]) -> Iterator[Message]:
+        """Like `messages`, but only to be measured: images may lack their data."""
+        return (message for _, message in edited(self.log, positions, self.edits, image_data=False))
+
     def request(self, *, images: bool) -> list[Message]:
         """The messages of the next request."""
         return request_messages(self.messages(), images=images)
@@ -102,7 +112,8 @@ class View:
     @cached_property
     def last_change(self) -> int:
         """The newest compaction or edit that changed the context between two requests, or -1."""
-        edits = (edit.position for edit in reversed(self._edits_in_order) if not edit.early)
+        newest_first = self.branch.backwards(only(EntryKind.EDIT), self.start)
+        edits = (one for one in newest_first if not any(edit.early for edit in edits_at(self.log, [one])))
         return max(next(edits, -1), -1 if self.compaction is None else self.compaction)
 
     def leads_to(self, branch: Branch) -> bool:

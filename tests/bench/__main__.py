@@ -12,6 +12,7 @@ PARTS = {
     "bill": bill.replayed,
     "reads": bill.long_run,
     "wait": compaction.wait,
+    "pastes": compaction.wait_after_pastes,
     "tokens": compaction.summarizer_input,
     "rules": compaction.rule_survival,
     "meter": compaction.meter_error,
@@ -24,6 +25,7 @@ PARTS = {
     "latency": speed.latency,
     "start": set_up.start_up,
     "search": set_up.searching,
+    "features": speed.features,
     "steady": speed.steadiness,
 }
 

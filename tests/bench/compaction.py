@@ -6,7 +6,7 @@ from statistics import mean, median
 
 from pi_lsp.tokens import vocabulary
 from tests.bench.contenders import ALL_THREE, CONTENDERS, private_home
-from tests.bench.material import COMPACTED, NEVER_COMPACTED, real_entries, source_files, write
+from tests.bench.material import COMPACTED, NEVER_COMPACTED, old_pastes, real_entries, source_files, write
 from tests.quality.cuts import CUTS
 from tests.quality.summaries import compaction_by
 from tests.support.local import SUMMARY, agent_requests, summarizing, summary_requests
@@ -28,18 +28,32 @@ def wait():
     for contender in ALL_THREE:
         # With pruning on, this run would need no summary.
         with private_home(languageServer={"pruning": False}) as (project, agent_dir):
-            names = source_files(project)
-            steps = iter([Say(f"Step {n}.", [("read", {"path": names[n]})], delay=STEP_SECONDS) for n in range(STEPS)])
-            respond = summarizing(lambda _, steps=steps: next(steps, "Done."), Say(SUMMARY, delay=SUMMARY_SECONDS))
-            with StandIn(respond, window=80_000) as model:
-                model.install(agent_dir)
-                with closing(contender(project)) as program:
-                    program.prompt("Read every part.")
-        shrunk = [(a, b) for a, b in pairwise(agent_requests(model)) if b.tokens < a.tokens]
-        assert all("A model wrote this." in after.text for _, after in shrunk)
-        seconds = mean(after.arrived - before.answered for before, after in shrunk)
-        tokens = sum(request.tokens for request in summary_requests(model))
-        yield [contender.name, len(shrunk), f"{seconds * 1000:,.0f} ms", f"{tokens:,}"]
+            waits, tokens = _waits(contender, project, agent_dir)
+        yield [contender.name, len(waits), f"{mean(waits) * 1000:,.0f} ms", f"{tokens:,}"]
+
+
+def wait_after_pastes():
+    yield ["After 400 old pastes of 20 KB", "Compactions", "Longest wait"]
+    for contender in ALL_THREE:
+        with private_home(languageServer={"pruning": False}) as (project, agent_dir):
+            waits = _waits(contender, project, agent_dir, old_pastes())[0]
+        yield [contender.name, len(waits), f"{max(waits) * 1000:,.0f} ms"]
+
+
+def _waits(contender, project, agent_dir, history=None):
+    """From the end of one reply to the next request, across each compaction; and the summariser's input."""
+    names = source_files(project)
+    steps = iter([Say(f"Step {n}.", [("read", {"path": names[n]})], delay=STEP_SECONDS) for n in range(STEPS)])
+    with StandIn(summarizing(lambda _: next(steps, "Done."), Say(SUMMARY, delay=SUMMARY_SECONDS)), 80_000) as model:
+        model.install(agent_dir)
+        with closing(contender(project)) as program:
+            if history:
+                program.open(write(project.parent / "s.jsonl", project, history))
+            program.prompt("Read every part.")
+    shrunk = [(a, b) for a, b in pairwise(agent_requests(model)) if b.tokens < a.tokens]
+    assert all("A model wrote this." in after.text for _, after in shrunk)
+    tokens = sum(request.tokens for request in summary_requests(model))
+    return [after.arrived - before.answered for before, after in shrunk], tokens
 
 
 def summarizer_input():
@@ -86,18 +100,20 @@ def rule_survival():
 
 def meter_error():
     yield ["Just after", "Next billed request", "Pi", "pi-lsp", "Error"]
-    entries, errors = real_entries(COMPACTED), []
-    for start in (n for n, entry in enumerate(entries) if entry["type"] == "compaction"):
-        bills = (entry.get("message", {}).get("usage", {}) for entry in entries[start:])
-        sizes = (sum(usage.get(key, 0) for key in ("input", "cacheRead", "cacheWrite")) for usage in bills)
-        stop, billed = next((n, size) for n, size in enumerate(sizes, start) if size)
-        shown = []
-        for contender in CONTENDERS:
-            with private_home() as (project, agent_dir), StandIn(window=200_000) as model:
-                model.install(agent_dir)
-                with closing(contender(project)) as program:
-                    shown.append(program.open(write(project.parent / "s.jsonl", project, entries[:stop])))
-        errors.append(abs(shown[1] / billed - 1))
-        figures = (f"{tokens:,}" if tokens else "no figure" for tokens in shown)
-        yield [f"real compaction at entry {start}", f"{billed:,}", *figures, f"{errors[-1]:.1%}"]
+    errors = []
+    for name in (COMPACTED, "go-daemon.jsonl"):
+        entries = real_entries(name)
+        for start in (n for n, entry in enumerate(entries) if entry["type"] == "compaction"):
+            bills = (entry.get("message", {}).get("usage", {}) for entry in entries[start:])
+            sizes = (sum(usage.get(key, 0) for key in ("input", "cacheRead", "cacheWrite")) for usage in bills)
+            stop, billed = next((n, size) for n, size in enumerate(sizes, start) if size)
+            shown = []
+            for contender in CONTENDERS:
+                with private_home() as (project, agent_dir), StandIn(window=200_000) as model:
+                    model.install(agent_dir)
+                    with closing(contender(project)) as program:
+                        shown.append(program.open(write(project.parent / "s.jsonl", project, entries[:stop])))
+            errors.append(abs(shown[1] / billed - 1))
+            figures = (f"{tokens:,}" if tokens else "no figure" for tokens in shown)
+            yield [f"{name.removesuffix('.jsonl')}, entry {start}", f"{billed:,}", *figures, f"{errors[-1]:.1%}"]
     yield ["Median", "", "", "", f"{median(errors):.1%}"]

@@ -107,3 +107,15 @@ def source_files(folder, chars=4000, count=150):
         start = n * chars % (len(text) - chars)
         (folder / name).write_text(text[start : start + chars], encoding="utf-8")
     return names
+
+
+def old_pastes():
+    """400 pastes of 20 KB, compacted every tenth turn."""
+    script = Script()
+    for n in range(400):
+        log = "".join(f"2026-01-01 12:{k % 60:02}:{n % 60:02} worker {k} finished job {n * k}\n" for k in range(430))
+        asked = script.user(f"Why does run {n} fail?\n{log}")
+        script.assistant(f"Run {n} ran out of memory.")
+        if n % 10 == 9:
+            script.compaction(asked)
+    return script.entries

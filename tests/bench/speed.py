@@ -54,7 +54,7 @@ def scene(shape):
 
 def forget_sessions():
     """Keeps the model catalogue, which is built once for each installation."""
-    for kind in ("index", "counts", "list"):
+    for kind in ("index", "list"):
         for file in cache_dir().rglob(f"*.{kind}"):
             file.unlink()
 
@@ -200,6 +200,18 @@ def latency():
             times.append(timed(run, "navigate", targetId=target))
             append_as_pi(path, "more", target)
             times.append(timed(run, "status"))
+        yield [shape, *map(ms, times)]
+
+
+def features():
+    yield ["Over LSP, then as a whole process", "Context view", "Prune", "`context`", "`recall`", "`replay`"]
+    for shape in (*SIZES, "Chinese", "300 images"):
+        with scene(shape) as (project, path, _):
+            with fresh_copy(path) as copy, closing(Ours(project)) as program:
+                program.open(copy)
+                times = [timed(program.client.run, "request", limit=500), timed(program.client.run, "prune")]
+            verbs = (["context", path], ["recall", path, "theme", "colour"], ["replay", path])
+            times += [timed(cli, project, *arguments) for arguments in verbs]
         yield [shape, *map(ms, times)]
 
 

@@ -114,12 +114,12 @@ def test_a_warm_cache_is_given_up_in_batches_and_sooner_where_it_is_worth_less()
 
 def test_it_is_not_given_up_just_before_a_compaction():
     script = Script()
-    script.user(bulk("typed", 2500))
+    script.user(bulk("typed", 3500))
     later_work(script, 80)
     log = log_of(script)
     assert pruning_that_pays(given(log, window=1_000_000), Prices(), cold=False)
     assert not pruning_that_pays(given(log, window=80_000), Prices(), cold=False)
-    assert not pruning_for_room(given(log, window=70_000))
+    assert not pruning_for_room(given(log, window=75_000))
 
 
 def test_the_cache_is_cold_after_five_minutes_another_model_or_any_change():

@@ -22,9 +22,9 @@ GERMAN = [
 def notes_from(*replies):
     script, left = Script(), list(replies)
     script.turns(3)
-    script.user("And now the next thing. " * 100)
+    script.user("and now the next thing " * 200)
     model = Scripted(lambda _: left.pop(0))
-    return prose_of(summary_of(script, model, keep=800)), left
+    return prose_of(summary_of(script, model, keep=1200)), left
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from pi_lsp.engine.given import Allowance
 from pi_lsp.engine.plan import plan_compaction
 from pi_lsp.engine.span import Span
 from pi_lsp.session.store import Session
-from pi_lsp.tokens.count_cache import CountCache
+from pi_lsp.tokens import vocabulary
 from pi_lsp.tokens.counters import estimate
 from pi_lsp.tokens.meter import Meter
 from pi_lsp.tools.toolbox import Toolbox
@@ -19,7 +19,7 @@ def view_of(path):
 
 
 def meter_of(path, method="estimate"):
-    count = CountCache(str(path)).count if method == "tiktoken" else estimate
+    count = vocabulary.count if method == "tiktoken" else estimate
     return Meter(view_of(path), 200_000, "", method, count)
 
 

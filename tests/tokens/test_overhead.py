@@ -6,7 +6,7 @@ import pytest
 
 from pi_lsp.engine.pruning.policy import pruning_now
 from pi_lsp.session.messages import normalize
-from pi_lsp.tokens.calibration import quick_count
+from pi_lsp.tokens.counters import quick_count
 from pi_lsp.view.view import View
 from tests.support.engine import given, log_of
 from tests.support.sessions import Script, usage
@@ -54,7 +54,7 @@ class Provider:
 
 
 @pytest.mark.parametrize("resends", ["never", "in the turn", "always"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_meter_follows_added_tools_and_hidden_reasoning_through_compactions_and_pruning(resends, seed):
     provider = Provider(resends, seed)
     for change in (9000, 0, -5000 * (resends != "in the turn")):

@@ -18,8 +18,8 @@ from pi_lsp.view.view import View
 
 # About what a stub takes. A part must be well above it to be worth losing.
 _STUB_TOKENS = 24
-_FEWEST_TOKENS = 70
-_FEWEST_DEAD_TOKENS = 25
+_FEWEST_TOKENS = 50
+_FEWEST_DEAD_TOKENS = 15
 
 # The way to a string inside a message's content: a block's number, and then keys.
 Place = tuple[int | str, ...]

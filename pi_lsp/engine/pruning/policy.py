@@ -8,6 +8,7 @@ from pi_lsp.engine.pruning.staleness import Stale, stale_parts
 from pi_lsp.engine.saving import with_saving
 from pi_lsp.engine.task import task_of
 from pi_lsp.engine.working_set import working_set
+from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.notes import pins_of
 from pi_lsp.tokens.counters import estimate
@@ -22,10 +23,18 @@ _SMALLEST_SHARE = 0.2
 _ROOMY = 0.5
 # Past this many times the threshold, a context is not worth going through.
 _HOPELESS = 3
+_REPLIES_PER_STRIDE = 250
 
 
-def pruning_that_pays(given: Given, prices: Prices, *, cold: bool) -> list[Entry]:
-    """The edits to make before the next request. Usually there are none."""
+def pruning_that_pays(given: Given, prices: Prices, *, cold: bool, surely: bool = False) -> list[Entry]:
+    """The edits to make before the next request. Usually there are none.
+
+    In a long view, batches are far apart. So it is looked through only every few replies, unless `surely` is set.
+    """
+    view = given.view
+    replies = view.log.kinds.count(EntryKind.ASSISTANT, view.start, view.branch.leaf + 1)
+    if not (cold or surely) and replies % (1 + replies // _REPLIES_PER_STRIDE):
+        return []
     if given.meter.total < _SPARED_TOKENS + _SMALLEST_BATCH_TOKENS:
         return []
     batch = _Batch(given, _SPARED_TOKENS, patient=True)

@@ -7,9 +7,9 @@ from pi_lsp.engine.pruning.parts import Kind, Part, Step
 # Whatever is in this many of the newest replies is in current use, as is any file that they used.
 CURRENT_REPLIES = 4
 # The replies for which a part of 1,000 tokens may lie unused. An agent comes back to a file that it has changed.
-_PATIENCE_WITH_CHANGED_FILE = 100
+_PATIENCE_WITH_CHANGED_FILE = 115
 _PATIENCE_WITH_READ_FILE = 35
-_PATIENCE_WITH_OUTPUT = 12
+_PATIENCE_WITH_OUTPUT = 8
 # A file that was only read is also stale once this many tokens have come in since.
 _TOKENS_SINCE_READ = 40_000
 
