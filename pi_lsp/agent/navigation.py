@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.writer import Writer
 from pi_lsp.compaction.compactor import Compactor
+from pi_lsp.engine.editing import drops_to_carry
 from pi_lsp.engine.user_message import own_words
 from pi_lsp.errors import SessionError
 from pi_lsp.hooks.events import Cancel, TreePreparation
@@ -13,6 +14,7 @@ from pi_lsp.session.choices import shown_leaf
 from pi_lsp.session.kinds import CONVERSATION, EntryKind
 from pi_lsp.session.log import Log
 from pi_lsp.session.notes import move_entry
+from pi_lsp.view.view import View
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Navigator:
                     leaf_id = batch.add({"type": "branch_summary", "fromId": old_leaf_id, **summary.fields()})
                 else:
                     batch.add(move_entry())
+                for edit in drops_to_carry(View(latest), View(Branch(latest.log, leaf))):
+                    batch.add(edit)
         except SessionError:
             if summary:
                 compactor.write_off(summary)

@@ -12,7 +12,7 @@ from pi_lsp.compaction.replay import Replay
 from pi_lsp.display.replay import replay_lines, replayed
 from pi_lsp.errors import SessionError, UsageError
 from pi_lsp.session.choices import model_of
-from pi_lsp.session.lines import Entry, encode
+from pi_lsp.session.lines import Entry, encode, read_header, reading
 from pi_lsp.session.writing import create_file
 
 
@@ -52,10 +52,11 @@ def show_replay(done: Replay) -> None:
 def _is_a_replay(path: Path, session: Path) -> bool:
     """Whether it may be overwritten. An empty file may too, as scripts often make one first."""
     try:
-        with path.open("rb") as file:
-            header = file.readline(10_000)
-        return not path.samefile(session) and (not header or b'-replay"' in header)
-    except OSError:
+        with reading(path) as file:
+            return not path.samefile(session) and (
+                not path.stat().st_size or read_header(file)[0].id.endswith("-replay")
+            )
+    except SessionError:
         return False
 
 

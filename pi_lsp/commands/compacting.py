@@ -172,8 +172,9 @@ async def reattach_compaction(project: Project, args: Arguments) -> Compacted:
     else:
         # The compaction goes first, since bringing the turns across settles what the user wants of the branch left.
         result = compacted(await agent.reattach()) if stranded_compaction(view) else Compacted(message="")
-        prompts = counted(await agent.reattach_turns(), "prompt")
-        result.message = f"{result.message} Brought across {prompts}, with what followed.".strip()
+        prompts = await agent.reattach_turns()
+        what = f"{counted(prompts, 'prompt')}, with what followed" if prompts else "your edits of the context"
+        result.message = f"{result.message} Brought across {what}.".strip()
     remind_of_pi(project, agent)
     return result
 

@@ -21,8 +21,12 @@ def drops(view: View, positions: list[int]) -> list[Entry]:
     """The edits that take these entries out. A reply takes its results along, and a result leaves a note."""
     omitted: set[int] = set()
     results = []
-    for position in (_copy_in_view(view, one) or one for one in _on_branch(view, positions)):
+    for position in _on_branch(view, positions):
         edit = view.edits.get(position)
+        if copy := _copy_in_view(view, position):
+            omitted.add(copy)
+            if view.state(position) == "summarized":
+                continue
         if edit and edit.why == RANGE and edit.content is not None:
             omitted.update(one for one in view.in_ranges if view.edits[one].range_key == edit.range_key)
         elif view.state(position) in ("dropped", "hidden"):
@@ -62,6 +66,13 @@ def restorations(given: Given, positions: list[int], *, cold: bool) -> list[Entr
     ]
     copies = [_copy(given, *found) for found in edited(view.log, sorted(copied), view.archive.redacted)]
     return with_saving(edits, given.meter, cold=cold) + copies
+
+
+def drops_to_carry(left: View, reached: View) -> list[Entry]:
+    """After a move, the edits that keep out what the user had dropped on the branch that they left."""
+    dropped = (edit for edit in left.archive.withheld.values() if edit.why == DROP and edit.position in left.branch)
+    lost = (edit for edit in dropped if reached.state(edit.target) in ("context", "pruned"))
+    return [edit_entry(reached.log.ids[edit.target], edit.content, DROP) for edit in sorted(lost)]
 
 
 def pins_unpruned(given: Given) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""Turns that were sent from an editor, and that a Pi without our extension then wrote past."""
+"""Turns and edits that were made in an editor, and that a Pi without our extension then wrote past."""
 
 from itertools import pairwise
 
@@ -14,17 +14,19 @@ _MOST_FORKS = 20
 
 
 def stranded_turns(view: View) -> list[int]:
-    """Their messages, oldest first. Leaving a turn by a move of ours was the user's choice."""
+    """Their entries, oldest first. Leaving a turn by a move of ours was the user's choice."""
     branch, log = view.branch, view.log
     chosen = max(map(log.kinds.rfind, (EntryKind.MOVE, EntryKind.UNDO, EntryKind.BRANCH_SUMMARY)))
     found: list[int] = []
     for before, after in pairwise(branch.runs[-_MOST_FORKS:]):
         left = Branch(log, after.start - 1)
         fork = left.common_ancestor(branch)
-        said = left.positions(CONVERSATION, fork + 1) if fork == before.stop - 1 else []
-        if said and said[-1] > chosen and "promptId" in log.entry(said[0]):
-            edits = edits_at(log, left.positions(only(EntryKind.EDIT), fork + 1))
-            found += sorted(said + [edit.position for edit in edits if edit.target > fork and edit.why != PRUNE])
+        if fork != before.stop - 1 or left.leaf <= chosen:
+            continue
+        said = left.positions(CONVERSATION, fork + 1)
+        edits = [edit for edit in edits_at(log, left.positions(only(EntryKind.EDIT), fork + 1)) if edit.why != PRUNE]
+        if "promptId" in log.entry(said[0]) if said else any(edit.why for edit in edits):
+            found += sorted(said + [edit.position for edit in edits])
     return found
 
 

@@ -13,6 +13,7 @@ from pi_lsp.display.meter import breakdown
 from pi_lsp.display.request import next_request, request_lines
 from pi_lsp.display.wording import counted, printable
 from pi_lsp.engine import editing
+from pi_lsp.engine.pruning.parts import is_forgotten
 from pi_lsp.engine.pruning.policy import pruning_now, pruning_of
 from pi_lsp.engine.recall import Recall
 from pi_lsp.engine.stubs import STUB_REFUSED, holds_a_stub
@@ -26,10 +27,13 @@ from pi_lsp.session.choices import carry_choices
 from pi_lsp.session.kinds import EntryKind, only
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.marks import packed_for_pi
+from pi_lsp.session.messages import compact_json
 from pi_lsp.session.notes import pin_entry, pins_of
 from pi_lsp.tools.recall import RecallArguments, recalled
 from pi_lsp.tools.tool import result_bytes
-from pi_lsp.view.edits import sent_early
+from pi_lsp.view.edits import EDITABLE_ROLES
+from pi_lsp.view.exchanges import Action
+from pi_lsp.view.view import View
 
 Answer = dict[str, Any]
 
@@ -87,7 +91,7 @@ async def undo(session: PiSession, call: Call) -> Answer:
     now = await session.snapshot()
     await session.compactor.background.discard()
     _write(session, now, lambda batch: add_undo(now.view, batch))
-    return {"written": True, "message": "Undid the last summary."}
+    return {"newIds": session.new_entry_ids(), "message": "Undid the last summary."}
 
 
 async def recall(session: PiSession, call: Call) -> Answer:
@@ -101,7 +105,20 @@ async def recall(session: PiSession, call: Call) -> Answer:
 
 
 async def check_call(session: PiSession, call: Call) -> Answer:
-    return {"message": STUB_REFUSED} if holds_a_stub(call.text) else {}
+    """The reason to refuse a tool call, if pruning has given one."""
+    if holds_a_stub(compact_json(call.arguments)):
+        return {"message": STUB_REFUSED}
+    now = await session.snapshot()
+    use = now.traits_of(call.text).file_use(Action(call.text, call.arguments))
+    if use and use.modifies and use.whole and is_forgotten(use.path, now.view, now.traits_of):
+        return {"message": f"Your read of {use.path} was pruned, so this could lose text. Read it again first."}
+    return {}
+
+
+def can_edit(view: View, entry: Entry) -> bool:
+    """Whether Pi would append this entry itself. It edits no `!` command or summary, though it obeys such edits."""
+    target = view.log.by_id.get(entry.get("targetId", ""))
+    return target is None or view.log.message(target)["role"] in EDITABLE_ROLES
 
 
 def _named(now: Snapshot, call: Call) -> list[int]:
@@ -113,21 +130,21 @@ def _noted(now: Snapshot, positions: list[int], verb: str, *, pinned: bool) -> A
     captions = (caption(log, position, log.message(position), now.traits_of) for position in positions)
     entries = [pin_entry(log.ids[position], pinned) for position in positions]
     pruned = [position for position in positions if pinned and now.view.state(position) == "pruned"]
-    early = packed_for_pi(sent_early(editing.restorations(now, pruned, cold=False)))
-    return {"entries": entries, "early": early, "message": f"{verb}: {'; '.join(captions)}"}
+    entries += packed_for_pi(editing.restorations(now, pruned, cold=False))
+    return {"entries": entries, "message": f"{verb}: {'; '.join(captions)}"}
 
 
 async def _edit(session: PiSession, plan: Callable[[Snapshot], list[Entry]], verb: str, nothing: str) -> Answer:
-    """An idle Pi takes no edits. So they go into its file, or with no file wait for its next turn."""
+    """Pi appends the entries if it can. Any others go into its file, for it to take up."""
     now = await session.snapshot()
     entries = await asyncio.to_thread(plan, now)
     if not entries:
         return {"message": nothing}
     message = f"{verb} {counted(len(entries), 'entry')}."
-    if session.file is None and all(entry["type"] == "context_edit" for entry in entries):
-        return {"early": packed_for_pi(sent_early(entries)), "message": message}
+    if all(can_edit(now.view, entry) for entry in entries):
+        return {"entries": packed_for_pi(entries), "message": message}
     _write(session, now, lambda batch: list(map(batch.add, entries)))
-    return {"written": True, "message": message}
+    return {"newIds": session.new_entry_ids(), "message": message}
 
 
 def _write(session: PiSession, now: Snapshot, fill: Callable[[Batch], object]) -> None:

@@ -13,7 +13,7 @@ import msgspec
 
 from pi_lsp.display.saving import saved
 from pi_lsp.display.wording import printable
-from pi_lsp.errors import PiLspError
+from pi_lsp.errors import BusyError, PiLspError
 from pi_lsp.frontend import Frontend
 from pi_lsp.models.pi.link import PiLink
 from pi_lsp.pi_host import commands, sharing
@@ -40,6 +40,7 @@ _HANDLERS: dict[str, Callable[[PiSession, Call], Awaitable[Answer]]] = {
     "restore": commands.restore,
     "undo-compaction": commands.undo,
 }
+_CHANGING = ("pin", "unpin", "prune", "drop", "restore")
 
 
 class Host(Frontend):
@@ -120,6 +121,8 @@ class Host(Frontend):
             await session.close()
             return {}
         if call.name in _HANDLERS:
+            if call.name in _CHANGING and (owner := session.claim and session.claim.other_owner()):
+                raise BusyError(f"The session is busy {owner}. Wait for that to end.")
             return await _HANDLERS[call.name](session, call)
         if call.name == "step" and call.text == "idle":
             session.release()

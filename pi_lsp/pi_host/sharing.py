@@ -33,7 +33,7 @@ async def wait_for_turn(session: PiSession, call: Call) -> dict[str, Any]:
 
 
 async def look_outside(session: PiSession, call: Call) -> dict[str, Any]:
-    """For an idle Pi: what has been written, and who is still at it."""
+    """For an idle Pi: what has been written, or who is still at it."""
     session.release()
     owner = session.claim and session.claim.other_owner()
-    return {"newIds": session.new_entry_ids(), "elsewhere": owner and str(owner)}
+    return {"elsewhere": str(owner)} if owner else {"newIds": session.new_entry_ids()}

@@ -6,26 +6,32 @@ from typing import Any
 from pi_lsp.compaction.pruner import before_request, instead_of_summary
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.engine.compact import Proposal
+from pi_lsp.engine.editing import drops_to_carry
 from pi_lsp.engine.headroom import choose_cut, trims_alone
 from pi_lsp.engine.plan import plan_compaction
 from pi_lsp.engine.pruning.parts import steps_of
+from pi_lsp.engine.pruning.policy import thinking_removed
 from pi_lsp.engine.triggers import is_due
 from pi_lsp.engine.trimming import image_removals
 from pi_lsp.errors import NothingToCompact
 from pi_lsp.events import CompactionReason
 from pi_lsp.hooks.events import Cancel, TreePreparation
+from pi_lsp.models.failures import StaleSignature
 from pi_lsp.models.model import ProviderError
 from pi_lsp.models.pi.link import error_in
+from pi_lsp.pi_host.commands import can_edit
 from pi_lsp.pi_host.session import PiSession
 from pi_lsp.pi_host.sharing import try_to_claim
 from pi_lsp.pi_host.wire import Call
+from pi_lsp.session.branch import Branch
 from pi_lsp.session.index import ROOT
 from pi_lsp.session.kinds import CONVERSATION, EntryKind, only
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.marks import packed_for_pi
 from pi_lsp.tokens import vocabulary
 from pi_lsp.tokens.meter import Meter
-from pi_lsp.view.edits import edit_entry, sent_early
+from pi_lsp.view.edits import edit_entry
+from pi_lsp.view.view import View
 
 Answer = dict[str, Any]
 
@@ -35,7 +41,7 @@ _ASK_FROM = 0.95
 
 
 class Upkeep:
-    """Each method answers the call of its name. `entries` are for Pi to append, and `early` to send first."""
+    """Each method answers the call of its name. `entries` are for Pi to append."""
 
     def __init__(self, session: PiSession) -> None:
         self._session = session
@@ -45,13 +51,13 @@ class Upkeep:
         self._proposed: tuple[object, CompactionReason] | None = None
 
     async def start(self, call: Call) -> Answer:
-        """A run begins. Pi takes no entries until its first reply, so these edits are sent ahead of being stored."""
+        """A run begins, perhaps on a cold cache."""
         try_to_claim(self._session, "running")
         self._recoveries, now = 0, await self._session.snapshot()
         if now.meter.total > now.budgets.window:
             return {}
         edits = await asyncio.to_thread(lambda: _orphans_omitted(now) or before_request(now))
-        return {"early": packed_for_pi(sent_early(edits))}
+        return {"entries": packed_for_pi(edits)}
 
     async def step(self, call: Call) -> Answer:
         """Nobody waits for this. It says above what size Pi should ask us at the end of the turn."""
@@ -85,12 +91,18 @@ class Upkeep:
     async def recover(self, call: Call) -> Answer:
         """A run is about to end in an error, and Pi has done what it can."""
         now, failure = await self._last_failure()
-        if not failure or not now.settings.compaction.enabled or self._recoveries >= _MOST_RECOVERIES:
+        if not failure or self._recoveries >= _MOST_RECOVERIES:
             return {}
         self._recoveries += 1
         attempt, error = failure
-        entries = image_removals(now.view) if error.failure == "too_large" else []
-        entries = entries or await self._room_made(now.overflowed(), "overflow")
+        if isinstance(error, StaleSignature):
+            # Some models refuse signed thinking that comes after an edit.
+            entries = await asyncio.to_thread(thinking_removed, now)
+        elif not now.settings.compaction.enabled:
+            entries = []
+        else:
+            entries = image_removals(now.view) if error.failure == "too_large" else []
+            entries = entries or await self._room_made(now.overflowed(), "overflow")
         omission = [edit_entry(now.view.log.ids[attempt], None)] if attempt in now.view.kept else []
         return {"entries": packed_for_pi(omission + entries) if entries else []}
 
@@ -112,11 +124,10 @@ class Upkeep:
         if proposal is None:
             return {"cancel": True}
         *trims, entry = proposal.entries(now.view)
-        entry.pop("trims", None)
         (packed,) = packed_for_pi([entry])
         return {
             "compaction": packed | {"estimatedTokensAfter": proposal.tokens_after},
-            "early": packed_for_pi(sent_early(trims)),
+            "entries": packed_for_pi(trims),
         }
 
     async def move(self, call: Call) -> Answer:
@@ -138,7 +149,9 @@ class Upkeep:
         log, told = self._session.log, call.arguments
         summary = log.entry(log.by_id[told["summaryId"]]) if told.get("summaryId") in log.by_id else None
         await self._compactor.hooks.moved(told.get("newLeafId"), told.get("oldLeafId"), summary)
-        return {}
+        left, now = Branch(log, log.by_id.get(told.get("oldLeafId") or "", ROOT)), await self._session.snapshot()
+        carried = drops_to_carry(View(left), now.view)
+        return {"entries": packed_for_pi([edit for edit in carried if can_edit(now.view, edit)])}
 
     async def _propose(
         self, now: Snapshot, reason: CompactionReason, instructions: str | None = None
@@ -157,7 +170,7 @@ class Upkeep:
         return proposal.entries(now.view) if proposal else []
 
     async def _last_failure(self) -> tuple[Snapshot, tuple[int, ProviderError] | None]:
-        """The session, and its last reply if that was refused for its size. The window that it names is learnt."""
+        """The session, and its last reply if that was refused for its size or thinking. A window named is learnt."""
         now = await self._session.snapshot()
         reply = now.view.branch.last(only(EntryKind.ASSISTANT))
         if reply is None or now.model is None or now.view.log.message(reply)["stopReason"] != "error":
@@ -165,7 +178,9 @@ class Upkeep:
         error = error_in(now.view.log.message(reply).get("errorMessage", ""), now.model)
         if error.window:
             self._session.models.learn_window(now.model, error.window)
-        found = (reply, error) if error.failure in ("overflow", "too_large") else None
+        found = (
+            (reply, error) if error.failure in ("overflow", "too_large") or isinstance(error, StaleSignature) else None
+        )
         return await self._session.snapshot(), found
 
     def _pi_will_compact(self, now: Snapshot) -> bool:

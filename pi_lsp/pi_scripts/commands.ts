@@ -1,8 +1,8 @@
 /** The user's commands, the agent's recall tool, and the guard on its other tools. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { EarlyEdits } from "./early_edits.ts";
 import type { Relay } from "./relay.ts";
-import { resume } from "./sharing.ts";
+import { append } from "./session_store.ts";
+import type { Sharing } from "./sharing.ts";
 
 const RECALL = "recall";
 const NOT_RUNNING = "pi-lsp is not running. /reload tries to start it again.";
@@ -16,7 +16,7 @@ const COMMANDS = {
   "undo-compaction": "Undo the last compaction",
 };
 
-export function addCommands(pi: ExtensionAPI, relay: Relay, early: EarlyEdits): void {
+export function addCommands(pi: ExtensionAPI, relay: Relay, sharing: Sharing): void {
   for (const [name, description] of Object.entries(COMMANDS)) {
     pi.registerCommand(name, {
       description,
@@ -24,20 +24,20 @@ export function addCommands(pi: ExtensionAPI, relay: Relay, early: EarlyEdits): 
         if (name !== "context") await ctx.waitForIdle();
         const answer = await relay.ask(name, { text });
         if (!answer || answer.error) return relay.say(answer?.error ?? NOT_RUNNING, "warning");
-        for (const entry of answer.entries ?? [])
-          if (entry.type === "custom") pi.appendEntry(entry.customType, entry.data);
-        early.add(answer.early);
-        if (answer.written) return resume(pi, ctx, answer.message);
+        append(pi, ctx, answer.entries);
+        sharing.takeUp(answer, ctx);
+        await sharing.redrawIfBehind(ctx);
         relay.say(answer.message ?? "", "info");
       },
     });
   }
 
-  pi.on("tool_call", async ({ input }) => {
-    const text = JSON.stringify(input);
-    if (!text.includes("[pruned: ")) return undefined;
-    const answer = await relay.ask("checkCall", { text });
-    const reason = answer ? answer.message : "The call holds a “[pruned: …]” note. Give the real text in full.";
+  pi.on("tool_call", async ({ toolName, input }) => {
+    const holdsStub = JSON.stringify(input).includes("[pruned: ");
+    if (!holdsStub && (toolName !== "write" || !relay.hasPruned)) return undefined;
+    const answer = await relay.ask("checkCall", { text: toolName, arguments: input });
+    const reason =
+      answer?.message ?? (holdsStub && !answer && "The call holds a “[pruned: …]” note. Give the real text.");
     return reason ? { block: true, reason } : undefined;
   });
 }

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Child } from "./child.ts";
 import type { ModelRequest } from "./serve_models.ts";
+import { canUseStore } from "./session_store.ts";
 import type { Answer, Level, Line } from "./wire.ts";
 
 const NAME = "pi-lsp";
@@ -15,6 +16,7 @@ export class Relay {
   private ctx?: ExtensionContext;
   private sentEntries = 0;
   private saving = "";
+  private edited = false;
   private shown?: string;
   private serve?: Promise<(request: ModelRequest) => void>;
 
@@ -22,6 +24,10 @@ export class Relay {
 
   get ready(): boolean {
     return this.working && kept.piLspChild?.ready === true;
+  }
+
+  get hasPruned(): boolean {
+    return this.edited || this.saving !== "";
   }
 
   get working(): boolean {
@@ -37,6 +43,7 @@ export class Relay {
       this.ctx?.ui.setStatus(NAME, undefined);
       if (this.ctx) onFailure();
     };
+    if (!canUseStore(ctx)) child.fail("cannot work with this version of Pi");
   }
 
   /** The context of a session that has ended must not be touched again. */
@@ -70,6 +77,7 @@ export class Relay {
     for (const record of line.usage ?? []) this.pi.appendUsage(record);
     const before = this.shown;
     this.saving = line.status ?? this.saving;
+    this.edited ||= line.entries?.some((entry) => entry.type === "context_edit") ?? false;
     if (line.id !== undefined || line.progress) this.shown = line.progress ?? line.elsewhere ?? this.saving;
     if (this.shown !== before) this.show(this.shown);
   }

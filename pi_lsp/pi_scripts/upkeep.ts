@@ -6,21 +6,21 @@ import type {
   SessionBoundaryDraft,
   TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
-import type { EarlyEdits } from "./early_edits.ts";
 import type { Relay } from "./relay.ts";
+import { append } from "./session_store.ts";
+import type { Sharing } from "./sharing.ts";
 import type { Answer } from "./wire.ts";
 
 /** A turn this long may have outlasted the prompt cache. */
 const LONG_TURN_MS = 240_000;
 const IMAGE_TOKENS = 2000;
 
-export function keepContextSmall(pi: ExtensionAPI, relay: Relay, early: EarlyEdits): void {
+export function keepContextSmall(pi: ExtensionAPI, relay: Relay, sharing: Sharing): void {
   let askAbove: number | undefined;
   let mostTokens = 0;
   let turnBegan = 0;
   let stopListening: (() => void) | undefined;
   let stepsUnderWay = 0;
-  let trims: SessionBoundaryDraft[] | undefined;
 
   /** The child thinks while the model does, so that a usual turn waits for nothing. */
   function step(text: "running" | "idle"): void {
@@ -44,8 +44,7 @@ export function keepContextSmall(pi: ExtensionAPI, relay: Relay, early: EarlyEdi
     const asked = relay.ask("start");
     // A new session has nothing to prune, and need not wait for the child to start.
     if (!relay.ready && !ctx.getContextUsage()?.tokens) return;
-    const answer = await asked;
-    if (!early.waiting) early.add(answer?.early);
+    append(pi, ctx, (await asked)?.entries);
   });
 
   pi.on("turn_start", () => step("running"));
@@ -59,13 +58,12 @@ export function keepContextSmall(pi: ExtensionAPI, relay: Relay, early: EarlyEdi
     else mostTokens += mostTokensIn(message);
     // Until the child has named a size, a quarter of the window serves.
     const isLarge = mostTokens > (askAbove ?? (ctx.model?.contextWindow ?? 0) / 4);
-    if (isLarge || early.waiting || Date.now() - turnBegan > LONG_TURN_MS) stopListening ??= pi.on("turn_end", endTurn);
+    if (isLarge || Date.now() - turnBegan > LONG_TURN_MS) stopListening ??= pi.on("turn_end", endTurn);
   });
 
   async function endTurn(event: TurnEndEvent, ctx: ExtensionContext) {
     stopListening?.();
     stopListening = undefined;
-    if (early.waiting) return withOurs(event.entries, early.take());
     if (event.outcome !== "completed" || event.entries.some((entry) => entry.type === "compaction")) return undefined;
     const entries = (await relay.ask("boundary", {}, ctx.signal))?.entries;
     if (entries?.length) askAbove = undefined;
@@ -81,7 +79,7 @@ export function keepContextSmall(pi: ExtensionAPI, relay: Relay, early: EarlyEdi
   pi.on("session_before_compact", async ({ reason, customInstructions: text, signal }, ctx) => {
     const answer = await relay.ask("compact", { reason, text }, signal);
     if (!answer?.compaction) return refusal(answer);
-    trims = answer.early;
+    append(pi, ctx, answer.entries);
     // To keep nothing, the kept part starts at an entry that the model does not see.
     if (!answer.compaction.firstKeptEntryId) pi.appendEntry("pi-lsp.marks");
     const firstKeptEntryId = answer.compaction.firstKeptEntryId ?? ctx.sessionManager.getLeafId() ?? "";
@@ -89,14 +87,11 @@ export function keepContextSmall(pi: ExtensionAPI, relay: Relay, early: EarlyEdi
   });
 
   pi.on("session_compact", (event, ctx) => {
-    early.take();
-    // Another extension may have had the last word.
-    if ((event.compactionEntry.details as { piLsp?: object } | undefined)?.piLsp) early.add(trims);
-    trims = undefined;
     step(event.reason === "manual" || ctx.isIdle() ? "idle" : "running");
   });
 
   pi.on("session_before_tree", async ({ preparation, signal }) => {
+    if (sharing.redrawing) return undefined;
     const { targetId, commonAncestorId, userWantsSummary, customInstructions: text } = preparation;
     // Whoever replaces Pi's prompt wants that prompt's summary.
     const ours = userWantsSummary && !preparation.replaceInstructions;
@@ -108,11 +103,12 @@ export function keepContextSmall(pi: ExtensionAPI, relay: Relay, early: EarlyEdi
     return answer?.summary ? { summary: answer.summary } : refusal(answer);
   });
 
-  pi.on("session_tree", ({ newLeafId, oldLeafId, summaryEntry }) => {
-    early.take();
+  pi.on("session_tree", async ({ newLeafId, oldLeafId, summaryEntry }, ctx) => {
+    if (sharing.redrawing) return;
     // Pi writes nothing for a plain move, and an editor can follow only what is in the file.
     if (!summaryEntry && relay.working) pi.appendEntry("pi-lsp.move");
-    void relay.ask("moved", { arguments: { newLeafId, oldLeafId, summaryId: summaryEntry?.id } });
+    const answer = await relay.ask("moved", { arguments: { newLeafId, oldLeafId, summaryId: summaryEntry?.id } });
+    append(pi, ctx, answer?.entries);
     step("idle");
   });
 }

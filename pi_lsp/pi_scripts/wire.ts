@@ -9,8 +9,6 @@ export type Level = "info" | "warning" | "error";
 export interface Answer {
   /** For Pi to append. */
   entries?: SessionBoundaryDraft[];
-  /** Edits to send with the next request, and to append at the end of its turn. */
-  early?: SessionBoundaryDraft[];
   /** The size of the context above which the child wants to be asked at the end of a turn. */
   askAbove?: number;
   compaction?: Omit<CompactionResult, "firstKeptEntryId"> & { firstKeptEntryId: string | null };
@@ -20,8 +18,6 @@ export interface Answer {
   /** The entries that the file has gained, and who else is at work on it. */
   newIds?: string[];
   elsewhere?: string | null;
-  /** Whether the child has written to the file. */
-  written?: boolean;
   message?: string;
   status?: string;
   usage?: Parameters<ExtensionAPI["appendUsage"]>[0][];

@@ -42,7 +42,7 @@ class Folder:
                     notices.append("Another program wrote past the last compaction. Compact again to re-attach it.")
                 if agent.session.shared and stranded_turns(view):
                     notices.append(
-                        "Pi wrote past a turn that was sent from the editor, so the model no longer sees it. "
+                        "Pi wrote past a turn or an edit that was made here, so it no longer counts. "
                         "The re-attach command brings it across."
                     )
                 if not self._has_plugin and project.outbox.unsent(agent.session):

@@ -126,14 +126,13 @@ def steps_back(branch: Branch, most_entries: int, *, start: int = 0) -> Iterator
     newest: Message | None = None
     later: Message | None = None
     between: list[Message] = []
-    suspect, later_position, sizes = False, 0, _sizes.setdefault(branch.log, {})
+    later_position, sizes = 0, _sizes.setdefault(branch.log, {})
     recent = islice(branch.backwards(MESSAGES + _BREAKS, start), most_entries + 5000)
     for position, message in edited(
         branch.log, islice(_one_break_a_run(branch, recent), most_entries), {}, image_data=False
     ):
         if branch.log.kinds[position] in _BREAKS:
-            # Inside Pi, an edit may have been sent with the request before it.
-            later, suspect = None, branch.log.kinds[position] == EntryKind.EDIT
+            later = None
         elif not is_unfinished(message):
             between.append(message)
         if is_billed(message):
@@ -144,8 +143,7 @@ def steps_back(branch: Branch, most_entries: int, *, start: int = 0) -> Iterator
                 yield Step(
                     position, later_position, prompt_tokens(later) - prompt_tokens(message), between[::-1], sizes
                 )
-            later, between, suspect = None if suspect else message, [], False
-            later_position = position
+            later, later_position, between = message, position, []
 
 
 def _one_break_a_run(branch: Branch, positions: Iterator[int]) -> Iterator[int]:

@@ -30,8 +30,6 @@ class ContextEdit(NamedTuple):
     why: str = ""
     # What the edits of one summarised range have in common.
     range_key: str = ""
-    # Whether the request before it was already sent with it.
-    early: bool = False
 
     @property
     def restores(self) -> bool:
@@ -52,11 +50,6 @@ def edit_entry(target_id: str, content: list[Block] | None, why: str = "") -> En
     replacement = None if content is None else {"content": content}
     entry = {"type": "context_edit", "targetId": target_id, "replacement": replacement, "by": AUTHOR}
     return entry | {"why": why} if why else entry
-
-
-def sent_early(edits: list[Entry]) -> list[Entry]:
-    """The edits, marked as applied to a request before Pi would store them."""
-    return [edit | {"early": True} for edit in edits]
 
 
 def edits_at(log: Log, positions: list[int]) -> list[ContextEdit]:
@@ -87,6 +80,4 @@ def _edit_of(log: Log, position: int, entry: Entry) -> ContextEdit | None:
     content = None if replacement is None else normalize_content(as_dict(replacement).get("content"))
     if entry.get("by") != AUTHOR:
         return ContextEdit(position, target, content, ours=False)
-    return ContextEdit(
-        position, target, content, True, as_text(entry.get("why")), as_text(entry.get("range")), "early" in entry
-    )
+    return ContextEdit(position, target, content, True, as_text(entry.get("why")), as_text(entry.get("range")))

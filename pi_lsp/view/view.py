@@ -111,10 +111,8 @@ class View:
 
     @cached_property
     def last_change(self) -> int:
-        """The newest compaction or edit that changed the context between two requests, or -1."""
-        newest_first = self.branch.backwards(only(EntryKind.EDIT), self.start)
-        edits = (one for one in newest_first if not any(edit.early for edit in edits_at(self.log, [one])))
-        return max(next(edits, -1), -1 if self.compaction is None else self.compaction)
+        """The newest compaction or edit, or -1."""
+        return self.branch.last(only(EntryKind.COMPACTION, EntryKind.EDIT)) or -1
 
     def leads_to(self, branch: Branch) -> bool:
         """Whether that branch is this one, with no edit or compaction among whatever was added."""

@@ -9,7 +9,7 @@ from pi_lsp.session.store import Session
 from pi_lsp.view.view import View
 from tests.support.editing import edit_at_random
 from tests.support.local import agent_requests, configure, of_type, summarizing, summary_requests
-from tests.support.sessions import Script, stored
+from tests.support.sessions import Script, append_as_pi, stored
 from tests.support.standin import Say
 
 
@@ -236,3 +236,33 @@ def test_after_any_mix_of_edits_every_call_has_its_result(local, seed):
                 awaited = [block["id"] for block in message["content"] if block["type"] == "toolCall"]
         assert awaited == []
     assert edits
+
+
+@pytest.mark.parametrize("summarize", [False, True])
+def test_a_drop_holds_when_the_user_goes_back(local, summarize):
+    path = local.open(session())
+    local.run("drop", entryIds=[ids(0)[2], ids(1)[1]])
+    local.run("navigate", targetId=ids(7)[0], summarize=summarize)
+    assert [f"BODY{n}." in sent(path) for n in range(3)] == [False, False, True]
+
+
+def test_a_drop_takes_out_an_entry_and_its_copy(local):
+    path = local.open(session())
+    local.run("compact")
+    local.run("restore", entryIds=[ids(0)[2]])
+    local.run("undoCompaction")
+    assert sent(path).count("BODY0.") == 2
+    local.run("drop", entryIds=[ids(0)[2]])
+    assert "BODY0." not in sent(path)
+
+
+@pytest.mark.parametrize("with_prompt", [False, True])
+def test_a_drop_that_pi_wrote_past_is_brought_across(local, model, with_prompt):
+    path = local.open(script := session())
+    if with_prompt:
+        local.run("prompt", text="From the editor.")
+    local.run("drop", entryIds=[ids(0)[2]])
+    append_as_pi(path, "From Pi.", script.leaf)
+    assert (local.run("status")["canReattach"], "BODY0." in sent(path)) == (True, True)
+    local.run("reattachCompaction")
+    assert [part in sent(path) for part in ("BODY0.", "From Pi.", "From the editor.")] == [False, True, with_prompt]

@@ -44,7 +44,7 @@ def test_a_replay_reports_money_and_a_chart_and_overwrites_no_other_file(project
     shown = cli("replay", path, "--window", 1_000_000, cwd=project).stdout
     assert all(part in shown for part in ("█", "░", "would have saved", "$"))
     (project / "notes.txt").write_text("mine")
-    for out in (path, project / "notes.txt"):
+    for out in (path, project / "notes.txt", Script("/games/chess-replay").save(project / "other.jsonl")):
         before, refused = out.read_bytes(), cli("replay", path, "--out", out, cwd=project)
         assert (refused.returncode, out.read_bytes(), "Name another file" in refused.stderr) == (1, before, True)
 

@@ -1,5 +1,6 @@
 """Our engine inside real Pi, through the extension."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -16,7 +17,7 @@ from tests.support.local import SUMMARY, agent_requests, configure, of_type, sum
 from tests.support.pi import EXTENSION, Pi, has_ended, pi_command
 from tests.support.places import NODE, path_with_rigs
 from tests.support.sessions import Script, stored
-from tests.support.standin import Say
+from tests.support.standin import Fail, Say
 
 OURS = "<user-history>"
 
@@ -210,3 +211,66 @@ def test_the_child_ends_with_pi_however_that_ends(project, model):
 @pytest.mark.parametrize("name", situations.situations())
 def test_it_is_not_stuck(name):
     assert situations.survives(Inside, situations.situations()[name])
+
+
+def extension(project, source):
+    path = project.parent / "other.ts"
+    path.write_text(f"export default (pi) => {{ {source} }};")
+    return path
+
+
+def test_a_stub_passes_through_another_extensions_filter(project, model):
+    masks = 'pi.on("context", (e) => ({ messages: JSON.parse(JSON.stringify(e.messages).replaceAll("w96", "***")) }));'
+    with Pi(project, "--session", saved(project, 40, 1000), "-e", extension(project, masks), "-e", EXTENSION) as pi:
+        pi.prompt("Go on.")
+    assert ("[pruned: " in model.requests[0].text, "w96" in model.requests[0].text) == (True, False)
+
+
+def test_a_file_whose_read_was_pruned_is_not_overwritten_until_it_is_read_again(project, model):
+    (project / "a.txt").write_text("filler words\n" * 300)
+    read, write = (
+        Say(calls=[call]) for call in (("read", {"path": "a.txt"}), ("write", {"path": "a.txt", "content": "x"}))
+    )
+    model.respond = [read, "Read."]
+    with inside(project) as pi:
+        pi.prompt("Read it.")
+        pi.command("/prune " + next(line[:8] for line in pi.command("/context").split("\n") if " tool  " in line))
+        model.respond = [write, read, write, "Done."]
+        pi.prompt("Replace it.")
+    assert ("Read it again first" in model.requests[-3].text, (project / "a.txt").read_text()) == (True, "x")
+
+
+@pytest.mark.parametrize("no_session", [False, True])
+def test_a_drop_holds_through_a_move_and_a_compaction(project, model, no_session):
+    back = extension(project, "pi.registerCommand('back', { handler: (id, ctx) => ctx.navigateTree(id) });")
+    model.respond = summarizing(lambda request: "Done. " * 500)
+    with inside(project, "-e", back, *["--no-session"] * no_session) as pi:
+        for text in ("My password is SECRET9.", "Second.", "Third.", "Fourth."):
+            pi.prompt(text)
+        ids = {line.split()[-1]: line[:8] for line in pi.command("/context").split("\n") if " user " in line}
+        for command in ("drop", "restore", "drop"):
+            assert "1 entry" in pi.command(f"/{command} {ids['SECRET9.']}")
+        pi.command(f"/back {ids['Fourth.']}")
+        model.requests.clear()
+        pi.prompt("Reworded.")
+        pi.call("compact")
+        pi.prompt("And on.")
+    assert not any("SECRET9" in request.text for request in model.requests)
+
+
+def test_thinking_that_is_refused_after_a_pruning_is_taken_out(project, model, agent_dir):
+    model.install(agent_dir, "anthropic-messages", reasoning=True)
+    (project / "a.txt").write_text("filler words\n" * 900)
+    calls = iter([Say(thinking="Hm.", calls=[("bash", {"command": f"cat a.txt # {n}"})]) for n in range(8)])
+
+    def respond(request):
+        if '"signature"' in json.dumps(request.body["messages"]).partition("[pruned: ")[2]:
+            return Fail(400, "messages.5.content.0: Invalid `signature` in `thinking` block")
+        return next(calls, Say("Done.", thinking="Yes."))
+
+    model.respond = respond
+    with inside(project, "--thinking", "high") as pi:
+        pi.prompt("Read it.")
+        assert "Pruned" in pi.command("/prune")
+        pi.prompt("Next.")
+        assert pi.call("get_messages")["messages"][-1]["stopReason"] == "stop"

@@ -1,11 +1,12 @@
 """One session, open in Pi and in an editor."""
 
 import threading
+import time
 
 import pytest
 
 from tests.support.client import Client, LspError, eventually
-from tests.support.local import SUMMARY, agent_requests, configure, summarizing
+from tests.support.local import SUMMARY, configure, summarizing
 from tests.support.nvim import Neovim, save_session
 from tests.support.pi import EXTENSION, Pi, pi_command
 from tests.support.sessions import Script
@@ -31,7 +32,8 @@ def test_all_that_the_editor_does_reaches_pi_before_its_next_request(project, mo
     def sent_after(name, **argument):
         editor.run(name, **argument)
         pi.prompt(f"Pi speaks after {name}.")
-        return agent_requests(model)[-1].text
+        assert model.requests[-1].tools
+        return model.requests[-1].text
 
     with Pi(project, "-e", EXTENSION, "--session", path) as pi:
         pi.prompt("Pi speaks first.")
@@ -115,3 +117,46 @@ def test_pis_terminal_and_neovim_take_turns(project, model, path):
         pi.keys("Pi says LAST", "Enter")
         pi.shows("Reply to LAST")
     assert all(part in model.requests[-1].text for part in (SUMMARY, "PI0", "NV0", "PI1", "NV1"))
+
+
+def test_taking_up_the_editors_work_restarts_nothing_and_keeps_pis_model(project, model, path, editor):
+    other = project.parent / "other.ts"
+    other.write_text(
+        'export default (pi) => ["session_start", "session_shutdown", "session_before_switch"]'
+        '.forEach((name) => pi.on(name, () => pi.appendEntry("other")));'
+    )
+    with Pi(project, "-e", other, "-e", EXTENSION, "--session", path, "--model", "standin/m") as pi:
+        before = pi.call("get_state")
+        editor.run("prompt", text="From the editor.")
+        assert eventually(lambda: "From the editor." in str(pi.call("get_messages")))
+        pi.prompt("From Pi.")
+        assert pi.call("get_state")["model"] == before["model"]
+        assert path.read_text().count('"other"') == 1
+
+
+@needs_tmux
+def test_a_command_in_pi_outlives_the_editors_turn_and_a_waiting_prompt_can_be_taken_back(project, model, path, editor):
+    with Tmux(pi_command("--approve", "-e", EXTENSION, "--session", path), project) as pi:
+        pi.shows("pi-lsp")
+        pi.press("!echo BEGUN$?; until [ -e go ]; do sleep 0.1; done; echo ENDED$?", "Enter", until="BEGUN0")
+        eventually(lambda: not editor.run("status")["elsewhere"])
+        editor.run("prompt", text="From the editor.")
+        time.sleep(1)  # Nothing shows that Pi has looked at the file, which it does several times a second.
+        (project / "go").touch()
+        pi.shows("From the editor.")
+        pi.press("Pi again.", "Enter", until="Pi again.")
+        eventually(lambda: "Pi again." in model.requests[-1].text and not editor.run("status")["elsewhere"])
+        assert all(part in model.requests[-1].text for part in ("From the editor.", "ENDED0"))
+
+        go = threading.Event()
+        model.respond = lambda request: go.wait(30) and "Slow."
+        run = editor.start("prompt", text="A slow one.")
+        pi.shows("running in another window")
+        pi.press("Never mind", "Enter", until="Your prompt waits")
+        pi.keys("Escape")
+        eventually(lambda: "waits" not in pi.screen())
+        go.set()
+        run.result(30)
+        pi.shows("Slow.")
+        assert "Never mind" in pi.screen()
+    assert "Never mind" not in path.read_text()

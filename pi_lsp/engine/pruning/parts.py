@@ -59,6 +59,8 @@ class Step:
     used: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     renewed: list[str] = field(default_factory=list)
+    # Those whose text it held until it was pruned.
+    forgotten: list[str] = field(default_factory=list)
 
 
 # The steps of each log's last view, with that view's leaf and its newest edit or compaction.
@@ -79,6 +81,17 @@ def steps_of(view: View, traits_of: TraitsOf) -> list[Step]:
     steps = steps[:start] + [_step(exchange, traits_of, cwd) for exchange in exchanges(view.read(unread))]
     _known[view.log] = view.branch.leaf, change, steps
     return steps
+
+
+def is_forgotten(path: str, view: View, traits_of: TraitsOf) -> bool:
+    """Whether the model last saw this file's text in something that has since been pruned."""
+    file = _file_key(path, view.log.index.header.cwd)
+    steps = (step for step in reversed(steps_of(view, traits_of)) if file in step.renewed or file in step.forgotten)
+    return next((file in step.forgotten for step in steps), False)
+
+
+def _file_key(path: str, cwd: str) -> str:
+    return without_folder(path, cwd).replace("\\", "/").removeprefix("./")
 
 
 def _step(exchange: Exchange, traits_of: TraitsOf, cwd: str) -> Step:
@@ -106,11 +119,16 @@ def _add_action(step: Step, block_number: int, action: Action, traits_of: Traits
     use, purpose = traits.file_use(action), traits.purpose(action)
     if purpose == "question":
         return  # The answer is the user's words.
-    file = without_folder(use.path, cwd).replace("\\", "/").removeprefix("./") if use else ""
+    file = _file_key(use.path, cwd) if use else ""
     if use:
         step.used.append(file)
-        step.changed += [file] * use.modifies
-        step.renewed += [file] * (use.whole and not action.failed and not is_stub(action.output))
+        if use.modifies:
+            step.changed.append(file)
+        texts = traits.passages(action, []) if not action.failed and (use.whole or not use.modifies) else []
+        if any(map(is_stub, texts)):
+            step.forgotten.append(file)
+        elif use.whole and not action.failed:
+            step.renewed.append(file)
     file = "" if action.failed else file
     if tokens >= _FEWEST_TOKENS and not is_stub(action.output):
         kind = Kind.REPORT if purpose in ("delegation", "skill") else Kind.RESULT

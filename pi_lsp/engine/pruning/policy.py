@@ -74,6 +74,12 @@ def pruning_of(given: Given, positions: list[int], *, cold: bool) -> list[Entry]
     return _edits(given, parts, cold=cold)
 
 
+def thinking_removed(given: Given) -> list[Entry]:
+    """The edits that take all thinking out, for a provider that has refused it."""
+    steps = steps_of(given.view, given.traits_of)
+    return _edits(given, [part for step in steps for part in step.parts if part.kind is Kind.THINKING], cold=True)
+
+
 class _Batch:
     """The stale parts of a view, with sizes in the meter's tokens."""
 
