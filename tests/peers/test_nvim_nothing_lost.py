@@ -95,3 +95,17 @@ def test_the_session_its_queue_and_its_draft_outlive_neovim(home, project, stand
         nvim.go_to("draft", "My own line.")
         nvim.run("write")
         eventually(lambda: of_type(stored(session), "compaction")[-1]["summary"].startswith("My own line."))
+
+
+def test_a_reload_is_one_change_that_the_server_hears_of_at_once(nvim, file):
+    """Else an edit made from the reloaded text names a version that has passed, and is refused."""
+    nvim.run("edit a.txt | PiLsp meter")
+    file.write_text("one\ntwo\nX\n")
+    sent, version = nvim.lua("""
+        local client, sent = vim.lsp.get_clients()[1], {}
+        client.notify = function(_, method, params) table.insert(sent, { method, params.textDocument.version }) end
+        vim.cmd("checktime 1")
+        client.notify = nil
+        return { sent, require("pi-lsp.server.mirror").version_of(1) }
+    """)
+    assert sent == [["textDocument/didChange", version]]

@@ -81,7 +81,12 @@ local function open(buf)
     document.version = document.version + 1
     timer:start(TYPING_PAUSE_MS, 0, vim.schedule_wrap(M.flush))
   end
-  vim.api.nvim_buf_attach(buf, false, { on_lines = changed, on_reload = changed })
+  local function reloaded()
+    local outdated = changed()
+    M.flush()
+    return outdated
+  end
+  vim.api.nvim_buf_attach(buf, false, { on_lines = changed, on_reload = reloaded })
 end
 
 ---@param new_client vim.lsp.Client
@@ -93,10 +98,10 @@ function M.start(new_client)
     callback = function(event)
       if event.event == "BufUnload" then
         close(event.buf)
-      -- Writing is how an unnamed buffer gets its name.
-      elseif event.event ~= "BufWritePost" or not mirrored[event.buf] then
+      -- Writing is how an unnamed buffer gets its name. A reload is a change, and `on_reload` reports it.
+      elseif event.event == "BufFilePost" or not mirrored[event.buf] or not is_text_file(event.buf) then
         open(event.buf)
-      elseif client and event.match == vim.api.nvim_buf_get_name(event.buf) then
+      elseif client and event.event == "BufWritePost" and event.match == vim.api.nvim_buf_get_name(event.buf) then
         M.flush()
         client:notify("textDocument/didSave", { textDocument = { uri = mirrored[event.buf].uri } })
       end
