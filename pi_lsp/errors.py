@@ -5,7 +5,17 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 ErrorCode = Literal[
-    "session", "settings", "usage", "busy", "nothingToCompact", "draftEdited", "summary", "provider", "tool", "aborted"
+    "session",
+    "settings",
+    "usage",
+    "busy",
+    "noModel",
+    "nothingToCompact",
+    "draftEdited",
+    "summary",
+    "provider",
+    "tool",
+    "aborted",
 ]
 
 
@@ -48,6 +58,12 @@ class UsageError(PiLspError):
     """The request cannot be met as it was asked."""
 
     code: ClassVar[ErrorCode] = "usage"
+
+
+class NoModel(UsageError):
+    """No model is chosen, or the chosen one cannot be reached."""
+
+    code = "noModel"
 
 
 class NothingToCompact(UsageError):

@@ -43,16 +43,19 @@ class Conversation(Terminal):
         """The events already say it."""
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
-        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        if not has_keyboard():
             self.tell("warning", f"Denied, since there is no terminal to ask on: {question}")
             return None
         _drop_typed_ahead()
+        return await self.choose(question, choices, "refuse")
+
+    async def choose(self, question: str, choices: Sequence[str], otherwise: str) -> str | None:
+        """One of the choices, by its number. `otherwise` says what an empty answer does."""
         listed = "".join(f"  {number}. {choice}\n" for number, choice in enumerate(choices, 1))
         write(printable(f"\n{question}\n{listed}"), sys.stderr)
         numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
         while True:
-            write(f"Type 1 to {len(choices)}, or just Enter to refuse: ", sys.stderr)
-            answer = (await _typed_line()).strip()
+            answer = await typed_line(f"Type 1 to {len(choices)}, or just Enter to {otherwise}: ")
             if not answer or answer in numbered:
                 return numbered.get(answer)
 
@@ -64,6 +67,10 @@ class Conversation(Terminal):
     def _end_line(self) -> None:
         if self._mid_line:
             self._speak("\n")
+
+
+def has_keyboard() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
 def _drop_typed_ahead() -> None:
@@ -79,8 +86,9 @@ def _drop_typed_ahead() -> None:
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
-async def _typed_line() -> str:
+async def typed_line(request: str) -> str:
     """Read in a daemon thread and past `sys.stdin`'s lock, so that Ctrl-C can end the program meanwhile."""
+    write(request, sys.stderr)
     loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
     def read() -> None:
@@ -91,4 +99,4 @@ async def _typed_line() -> str:
             loop.call_soon_threadsafe(lines.put_nowait, line)
 
     threading.Thread(target=read, daemon=True).start()
-    return (await lines.get()).decode(errors="replace")
+    return (await lines.get()).decode(errors="replace").strip()

@@ -74,6 +74,8 @@ def _parser() -> argparse.ArgumentParser:
 
     demo = verb("demo", "show the tree, a compaction, a summarised move and what pruning saves", json=False)
     demo.add_argument("session", type=Path, nargs="?", metavar="SESSION", help="work on a copy of this session")
+    setup = verb("setup", "choose a model: a key, a sign-in or a server of your own", json=False, module="setting_up")
+    setup.add_argument("address", nargs="?", metavar="ADDRESS", help="of your own server, such as localhost:11434")
     prompt = verb("prompt", "run the agent on one prompt")
     prompt.add_argument("text", metavar="TEXT", help="the prompt, or - to read it from standard input")
     which = prompt.add_mutually_exclusive_group()

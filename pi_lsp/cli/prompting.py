@@ -35,19 +35,22 @@ async def run_prompt(options: Namespace) -> int:
             project.outbox.settle(sent.id or "")  # Else it would turn up in an editor's input.
         session = project.current_agent().session
         if not (options.json or terminal.has_spoken):
-            await _show(answer, project)
+            await show_answer(answer, project)
     if options.json:
         say(json.dumps(msgspec.to_builtins(answer) | {"path": str(session.path) if session.exists else None}))
     return _exit_status(answer, terminal)
 
 
-async def _show(answer: Answer, project: Project) -> None:
+async def show_answer(answer: Answer, project: Project) -> None:
     """Print what was not streamed, such as the outcome of a slash command."""
     if answer.show == "tree":
         show_tree(await tree(project, TreePage()))
         return
+    if answer.show == "input":
+        say(f"{answer.message}. Give it after {answer.prefix}".rstrip())
+        return
     choices = [f"{choice.prompt}\t{choice.label}\t{choice.description}".rstrip() for choice in answer.choices or ()]
-    for text in filter(None, [answer.markdown or answer.text, *choices, answer.editor_text]):
+    for text in filter(None, [answer.markdown or answer.text, *choices, answer.file, answer.editor_text]):
         say(text)
 
 

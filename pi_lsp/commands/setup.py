@@ -8,8 +8,8 @@ from pi_lsp.display.doctor import Diagnosis, doctor
 from pi_lsp.display.shape import Said, Shape
 from pi_lsp.display.status import Status, status, window_text
 from pi_lsp.errors import SettingsError
+from pi_lsp.models.client import SET_UP_ADVICE
 from pi_lsp.models.model import Model
-from pi_lsp.places import agent_dir
 from pi_lsp.session.choices import thinking_entry
 
 Level = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -48,7 +48,7 @@ class Trusted(Said):
 @command("listModels")
 async def list_models(project: Project, args: Arguments) -> ModelList:
     models = [ModelItem(model.ref, _description(model)) for model in await project.models.available(probe=True)]
-    none = f"No model is set up. Set a key such as ANTHROPIC_API_KEY, or add a server to {agent_dir() / 'models.json'}."
+    none = f"No model is set up. {SET_UP_ADVICE}"
     message = ", ".join(item.model for item in models[:20]) or " ".join(project.models.problems()) or none
     return ModelList(models, list(get_args(Level)), message=message)
 

@@ -9,7 +9,7 @@ from typing import get_args
 
 from pi_lsp.agent.project import Project
 from pi_lsp.agent.prompts import Prompt
-from pi_lsp.commands import sessions, setup
+from pi_lsp.commands import first_run, sessions, setup
 from pi_lsp.commands.compacting import Compact, compact
 from pi_lsp.commands.registry import Arguments
 from pi_lsp.display.answers import Answer, Choice
@@ -54,18 +54,13 @@ async def _compact(project: Project, invoked: Invoked) -> Answer:
 
 async def _model(project: Project, invoked: Invoked) -> Answer:
     """A bare id chooses its model if only one provider has it, and any other word narrows the menu."""
-    ref = invoked.text
-    if "/" not in ref:
-        listed = await setup.list_models(project, Arguments())
-        matching = [item for item in listed.models if ref.lower() in item.model.lower()]
-        exact = [item.model for item in matching if item.model.partition("/")[2] == ref]
-        if not matching:
-            raise UsageError(f"No model matches {ref}. Send /model to list them." if listed.models else listed.message)
-        if len(exact) != 1:
-            choices = [Choice(item.model, item.description, f"/model {item.model}") for item in matching]
-            return Answer.showing("menu", "Choose a model", choices=choices)
-        ref = exact[0]
-    return Answer.showing("notice", (await setup.set_model(project, setup.ChooseModel(ref))).message)
+    if all(invoked.text.partition("/")):
+        return Answer.showing("notice", (await setup.set_model(project, setup.ChooseModel(invoked.text))).message)
+    return await first_run.choose_among(project, invoked.text)
+
+
+async def _setup(project: Project, invoked: Invoked) -> Answer:
+    return await first_run.set_up(project, first_run.SetUp(invoked.text))
 
 
 async def _thinking(project: Project, invoked: Invoked) -> Answer:
@@ -161,6 +156,7 @@ async def _reload(project: Project, invoked: Invoked) -> Answer:
 SLASH_COMMANDS = {
     "compact": SlashCommand("Summarise the older part of the context", _compact, "[instructions]", queues=True),
     "model": SlashCommand("Choose the model", _model, "[provider/modelId]"),
+    "setup": SlashCommand("Set up a model: a key, a sign-in or a server of your own", _setup, "[address]"),
     "thinking": SlashCommand("Choose the thinking level", _thinking, "[level]"),
     "tree": SlashCommand("Show the session's tree", _tree),
     "new": SlashCommand("Start a new session", _new),

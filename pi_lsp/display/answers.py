@@ -6,7 +6,7 @@ from pi_lsp.agent.prompts import StopReason
 from pi_lsp.display.compactions import Compacted
 from pi_lsp.display.shape import Said, Shape
 
-Show = Literal["notice", "menu", "page", "tree"]
+Show = Literal["notice", "menu", "page", "tree", "input", "file"]
 
 
 class Choice(Shape):
@@ -30,6 +30,10 @@ class Answer(Said, kw_only=True):
     choices: list[Choice] | None = None
     markdown: str | None = None
     editor_text: str | None = None
+    # For "input": the prompt to send is this, and then what the user types.
+    prefix: str | None = None
+    # For "file": the path to open.
+    file: str | None = None
 
     @classmethod
     def of(cls, stop_reason: StopReason, text: str = "", error: str | None = None, *, stored: bool) -> "Answer":

@@ -11,6 +11,7 @@ from pi_lsp.display.shape import Said, Shape
 from pi_lsp.display.wording import counted, markdown_text, printable
 from pi_lsp.engine.summarizer import BUILTIN
 from pi_lsp.errors import PiLspError
+from pi_lsp.models.model import Model
 from pi_lsp.places import cache_dir
 
 _WINDOW_SOURCES = {
@@ -40,6 +41,9 @@ async def doctor(project: Project) -> Diagnosis:
     problems = store.problems() + project.models.problems() + agent.session.log.problems
     resources = project.library.reload()
     problems += project.hooks.syntax_errors() + resources.problems + project.servers.problems()
+    problems = _obstacles(project, model, problems) + problems
+    if owner := agent.operations.claim.other_owner():
+        problems.append(f"The session is busy {owner}, and takes no prompt here until that ends.")
     if model and project.models.is_undeclared(model):
         problems.append(
             f"models.json does not list {model.id} among the models of {model.provider}. Check its spelling."
@@ -53,8 +57,10 @@ async def doctor(project: Project) -> Diagnosis:
     catalogue, unreadable = project.models.catalogue_report()
     if unreadable:
         problems.append(unreadable)
-    readiness = "no credentials"
-    if model and model.reachable:
+    readiness = "cannot be used"
+    if model and project.models.is_silent(model):
+        readiness = "its server does not answer"
+    elif model and model.reachable:
         readiness = "ready, through Pi" if model.backend == "pi" else "ready"
     waiting = f"; waiting for trust: {', '.join(store.awaiting_trust())}" if store.awaiting_trust() else ""
     credentials = (f"{provider} ({source})" for provider, source in project.models.credential_report().items())
@@ -64,6 +70,7 @@ async def doctor(project: Project) -> Diagnosis:
         "Project": str(project.root),
         "User settings": f"{store.global_path}{'' if store.global_path.exists() else ' (absent)'}",
         "Project settings": f"{store.project_path}{'' if store.project_path.exists() else ' (absent)'}",
+        "Models file": f"{project.models.path}{'' if project.models.path.exists() else ' (absent)'}",
         "Trust": ("trusted" if store.trusted else "not trusted") + waiting,
         "Model": f"{model.ref}: {readiness}" if model else "none chosen",
         "Context window": f"{now.budgets.window:,} tokens, {source}",
@@ -94,3 +101,14 @@ async def doctor(project: Project) -> Diagnosis:
         markdown="\n".join(["# pi-lsp doctor", "", *lines, ""]),
         message=f"Model: {facts['Model']}. Summariser: {summarizer}. {' '.join(problems) or 'No problems found.'}",
     )
+
+
+def _obstacles(project: Project, model: Model | None, listed: list[str]) -> list[str]:
+    """What keeps a prompt from the model, without the causes that are listed anyway."""
+    if model and project.models.is_silent(model):
+        return [f"The server of {model.ref} does not answer. Start it, or mend its baseUrl in {project.models.path}."]
+    if not (obstacle := project.models.obstacle(model)):
+        return []
+    for problem in listed:
+        obstacle = obstacle.replace(f" {problem}", "")
+    return [obstacle]

@@ -1,4 +1,4 @@
-"""Diagnostics, completion and hover for settings.json. Positions are character offsets into the text."""
+"""Diagnostics, completion and hover for settings.json."""
 
 import json
 import re
@@ -6,9 +6,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pi_lsp.display.json_help import (
+    MAX_DIAGNOSTICS,
+    Completion,
+    Diagnostic,
+    Hover,
+    Severity,
+    completions_at,
+    hover_at,
+    outline_of,
+    syntax_error,
+)
 from pi_lsp.settings.budgets import Budgets
-from pi_lsp.settings.files import MAX_JSON_BYTES, JsonMistake, parse_object
-from pi_lsp.settings.outline import Outline, outline
+from pi_lsp.settings.files import JsonMistake, parse_object
 from pi_lsp.settings.schema import (
     DECLARED,
     DEFAULTS,
@@ -25,13 +35,7 @@ from pi_lsp.settings.store import SettingsStore, admitted
 from pi_lsp.settings.validation import check_scope, is_section, key_name
 from pi_lsp.settings.value_types import COUNT, SECTION
 
-MAX_DIAGNOSTICS = 100
-
-Severity = Literal["error", "warning", "info"]
-
 _BUDGET_KEYS = {"reserveTokens": "reserve", "keepRecentTokens": "keep"}
-# One token of a line: a string, a string that lacks its closing quote, or a bare word.
-_TOKEN = re.compile(r'"(?:[^"\\\r]|\\.)*"|"[^\s,{}]*|[\w.+-]+')
 
 
 @dataclass(frozen=True)
@@ -47,40 +51,13 @@ class HelpContext:
         return self.window if model_ref == self.model_ref else self.windows.get(model_ref or "")
 
 
-@dataclass(frozen=True)
-class Diagnostic:
-    start: int
-    end: int
-    severity: Severity
-    message: str
-
-
-@dataclass(frozen=True)
-class Completion:
-    # The range that `text` replaces. It is on one line and holds the cursor.
-    start: int
-    end: int
-    label: str
-    text: str
-    kind: Literal["key", "value"]
-    detail: str
-
-
-@dataclass(frozen=True)
-class Hover:
-    start: int
-    end: int
-    markdown: str
-
-
 def diagnostics(text: str, context: HelpContext) -> list[Diagnostic]:
     found = []
     try:
         parse_object(re.sub("^\ufeff", " ", text))
     except JsonMistake as mistake:
-        start = max(0, min(mistake.offset, len(text.rstrip()) - 1))
-        found.append(Diagnostic(start, start + 1, "error", str(mistake)))
-    keys = _outline(text)
+        found.append(syntax_error(text, mistake))
+    keys = outline_of(text)
     members = {member.path: member for member in keys.members}
     values, problems = valid_values((each.path, each.value) for each in keys.members if each.value_span)
 
@@ -107,55 +84,23 @@ def diagnostics(text: str, context: HelpContext) -> list[Diagnostic]:
 
 
 def completions(text: str, offset: int, context: HelpContext) -> list[Completion]:
-    start, end = _token_at(text, offset)
-    # What is being typed is left out, because half a token would upset the parse of the rest.
-    unclosed = _outline(text[:start]).unclosed
-    if not unclosed or (section := unclosed[-1].path) is None:
-        return []
-    if member := unclosed[-1].pending:
-        choices = _value_choices(member.path, text, context) if unclosed[-1].after_colon else {}
-        return [
-            Completion(
-                start,
-                end,
-                value if isinstance(value, str) else json.dumps(value),
-                json.dumps(value),
-                "value",
-                detail,
-            )
-            for value, detail in choices.items()
-        ]
-    taken = {member.path for member in _outline(f'{text[:start]}""{text[end:]}').members if member.value_span}
-    colon = "" if text[end:].lstrip().startswith(":") else ": "
-    return [
-        Completion(start, end, key, json.dumps(key) + colon, "key", detail)
-        for key, detail in _key_choices(section, context).items()
-        if (*section, key) not in taken
-    ]
+    return completions_at(
+        text, offset, lambda section: _key_choices(section, context), lambda path: _value_choices(path, text, context)
+    )
 
 
 def hover(text: str, offset: int, context: HelpContext) -> Hover | None:
-    for member in _outline(text).members:
-        for start, end in filter(None, (member.key_span, member.value_span)):
-            if start <= offset < end and (about := DECLARED.get(declared_as(member.path))):
-                # The declared name, because a model's name in a stranger's file could be Markdown.
-                parts = [f"`{key_name(declared_as(member.path))}`", about.description]
-                if about.kind is not SECTION:
-                    parts += [_in_force(member.path, context), f"Who may set it: {about.scope.value}."]
-                return Hover(start, end, "\n\n".join(parts))
-    return None
+    return hover_at(text, offset, lambda path: _described(path, context))
 
 
-def _outline(text: str) -> Outline:
-    return outline(text if len(text) <= MAX_JSON_BYTES else "")
-
-
-def _token_at(text: str, offset: int) -> tuple[int, int]:
-    line_end = text.find("\n", offset)
-    for token in _TOKEN.finditer(text, text.rfind("\n", 0, offset) + 1, len(text) if line_end < 0 else line_end):
-        if token.start() <= offset <= token.end():
-            return token.span()
-    return offset, offset
+def _described(path: KeyPath, context: HelpContext) -> str | None:
+    if (about := DECLARED.get(declared_as(path))) is None:
+        return None
+    # The declared name, because a model's name in a stranger's file could be Markdown.
+    parts = [f"`{key_name(declared_as(path))}`", about.description]
+    if about.kind is not SECTION:
+        parts += [_in_force(path, context), f"Who may set it: {about.scope.value}."]
+    return "\n\n".join(parts)
 
 
 def _key_choices(section: KeyPath, context: HelpContext) -> dict[str, str]:
@@ -182,7 +127,7 @@ def _value_choices(path: KeyPath, text: str, context: HelpContext) -> dict[objec
     elif path == ("defaultProvider",):
         choices.update((provider, "") for _, provider, _, _ in models)
     elif path == ("defaultModel",):
-        written = _outline(text).find(("defaultProvider",))
+        written = outline_of(text).find(("defaultProvider",))
         chosen = written.value if written else context.store.current().default_provider
         of_chosen = [model for model in models if model[1] == chosen]
         choices.update((name, f"{provider}, {detail}") for _, provider, name, detail in of_chosen or models)

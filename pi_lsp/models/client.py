@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pi_lsp.errors import UsageError
+from pi_lsp.errors import NoModel, UsageError
 from pi_lsp.models import learnt_windows, local_server
 from pi_lsp.models.backends import Backend, DirectBackend, PiBackend
 from pi_lsp.models.catalogue import Catalogue
 from pi_lsp.models.catalogue.listing import Listing
+from pi_lsp.models.checking import Checker
 from pi_lsp.models.config import ModelEntry, Rates
 from pi_lsp.models.directory import ProviderDirectory
 from pi_lsp.models.endpoint import Endpoint
@@ -25,7 +26,9 @@ from pi_lsp.session.secrets import looks_secret, masked
 
 if TYPE_CHECKING:
     from pi_lsp.models.catalogue.updates import Updates
+    from pi_lsp.models.own_server import OwnServer
 
+SET_UP_ADVICE = "Send /setup in the chat, or run pi-lsp setup."
 _NO_REPORT = local_server.Report()
 
 
@@ -39,7 +42,7 @@ class Models:
         on_change: Callable[[], None] | None = None,
     ) -> None:
         """`proxy` gives the `httpProxy` setting. `on_change` hears of a newer catalogue, for a host that shows one."""
-        self._agent_dir = agent_dir
+        self.path = agent_dir / "models.json"
         self._on_change = on_change
         self._directory = ProviderDirectory(agent_dir)
         self._catalogue = Catalogue(agent_dir)
@@ -70,20 +73,35 @@ class Models:
         return self.require_reachable(await self.get(provider, model_id, probe=True))
 
     def require_reachable(self, model: Model | None) -> Model:
-        """The model, or a UsageError that says what stands in its way."""
-        if model is not None and model.reachable:
-            return model
-        if problems := self.problems():
-            raise UsageError(" ".join(problems))
+        """The model, or a NoModel that says what stands in its way."""
+        if model is None or not model.reachable:
+            raise NoModel(self.obstacle(model))
+        return model
+
+    def obstacle(self, model: Model | None) -> str | None:
+        """What keeps a prompt from going to the model, and the remedy. None if nothing does."""
+        directory = self._directory.refresh()
         if model is None:
-            raise UsageError(
-                "No model is chosen. Choose one, or set defaultProvider and defaultModel in "
-                f"{self._agent_dir / 'settings.json'}."
-            )
-        raise UsageError(
-            f"{model.ref} has no credentials here. Set its provider's API key variable, add it to "
-            f"{self._agent_dir / 'models.json'}, or choose another model."
-        )
+            return " ".join(["No model is chosen.", *directory.problems()[:1], SET_UP_ADVICE])
+        if model.reachable:
+            return None
+        cause = directory.why_unreachable(directory.endpoint(model.provider, model.id))
+        return f"{model.ref} cannot be used. {cause}"
+
+    def why_no_models(self, provider: str) -> str:
+        endpoint = self._directory.refresh().endpoint(provider, "")
+        if self._backend_for(endpoint):
+            return f"No model of {provider} is listed. Name one, as in /model {provider}/NAME."
+        return self._directory.why_unreachable(endpoint)
+
+    def is_silent(self, model: Model) -> bool:
+        """Whether its server is local, and gave no answer when it was last asked."""
+        return self._reports.get(_key(self._directory.endpoint(model.provider, model.id)), _NO_REPORT).silent
+
+    async def find_server(self, address: str) -> "OwnServer":
+        from pi_lsp.models.own_server import find_server
+
+        return await find_server(address, self._direct)
 
     async def stream(
         self,
@@ -140,6 +158,13 @@ class Models:
 
     def problems(self) -> list[str]:
         return self._directory.refresh().problems()
+
+    def checker(self) -> Checker:
+        return self._directory.refresh().checker
+
+    def stamp(self) -> object:
+        """It changes whenever models.json or auth.json does."""
+        return self._directory.refresh().stamp
 
     def credential_report(self) -> dict[str, str]:
         """For each provider that has a credential, where it comes from."""

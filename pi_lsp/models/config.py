@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 
 from pi_lsp.settings.files import JsonMistake, parse_object, read_json_text
+from pi_lsp.settings.schema import KeyPath
 
 T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(gt=0)]
@@ -77,17 +79,27 @@ class StoredCredential(msgspec.Struct):
     env: dict[str, str] = {}
 
 
+class Mistake(ValueError):
+    """What is wrong with the key at `path`. The items of an array are called "[0]", "[1]" and so on."""
+
+    def __init__(self, path: KeyPath, advice: str) -> None:
+        super().__init__(f"{'.'.join(path).replace('.[', '[')}: {advice}")
+        self.path = path
+
+
 class ProviderFile(Generic[T]):
     """A JSON file of entries by provider. After a mistake, its last good entries hold."""
 
-    def __init__(self, path: Path, shape: type[T], under: str | None = None) -> None:
+    def __init__(self, path: Path, entries_in: Callable[[dict[str, Any]], dict[str, T]]) -> None:
         self.path = path
+        self.document: dict[str, Any] = {}
         self.entries: dict[str, T] = {}
         self.problem: str | None = None
         # False while the file has a mistake and no version of it has been read without one.
         self.usable = True
-        self._shape, self._under = shape, under
-        self._stamp: object = ()
+        # It changes whenever the file does.
+        self.stamp: object = ()
+        self._entries_in = entries_in
         self._has_good_version = False
 
     def refresh(self) -> None:
@@ -96,11 +108,12 @@ class ProviderFile(Generic[T]):
             stamp: object = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         except OSError:
             stamp = None
-        if stamp == self._stamp:
+        if stamp == self.stamp:
             return
-        self._stamp = stamp
+        self.stamp = stamp
         try:
-            self.entries, self.problem = self._read(), None
+            document = document_in(read_json_text(self.path) or "")
+            self.entries, self.document, self.problem = self._entries_in(document), document, None
             # An empty file proves nothing: an editor may be half way through saving it.
             self._has_good_version = bool(self.entries)
         except JsonMistake as mistake:
@@ -109,28 +122,39 @@ class ProviderFile(Generic[T]):
             self.problem = f"{self.path}: {mistake}"
         self.usable = not self.problem or self._has_good_version
 
-    def _read(self) -> dict[str, T]:
-        text = _without_extras(read_json_text(self.path) or "")
-        # The first reading explains mistakes; the second keeps whole numbers whole for the provider.
-        document = parse_object(text) and json.loads(text)
-        entries = document.get(self._under, {}) if self._under else document
-        if not isinstance(entries, dict):
-            raise ValueError(f"{self._under}: Expected an object with a key for each provider.")
-        return {name: self._convert(name, entry) for name, entry in entries.items()}
 
-    def _convert(self, name: str, entry: object) -> T:
-        try:
-            return msgspec.convert(entry, self._shape, strict=False)
-        except msgspec.ValidationError as error:
-            # msgspec names the types, never the value.
-            cause, _, place = str(error).partition(" - at `$")
-            cause = "Expected a URL that starts with http:// or https://" if "regex" in cause else cause
-            key = ".".join(filter(None, (self._under, name))) + place.rstrip("`")
-            raise ValueError(f"{key}: {cause}.") from None
+def document_in(text: str) -> dict[str, Any]:
+    """Raises JsonMistake."""
+    plain = without_extras(text)
+    # The first reading explains mistakes; the second keeps whole numbers whole for the provider.
+    return parse_object(plain) and json.loads(plain)
 
 
-def _without_extras(text: str) -> str:
-    """Blank out the comments and trailing commas that Pi allows, keeping lines and columns."""
-    for extra in (_COMMENT, _TRAILING_COMMA):
+def providers_in(document: dict[str, Any]) -> dict[str, ProviderEntry]:
+    """The entries of a models.json. Raises Mistake."""
+    entries = document.get("providers", {})
+    if not isinstance(entries, dict):
+        raise Mistake(("providers",), "Expected an object with a key for each provider.")
+    return {name: _convert(("providers", name), entry, ProviderEntry) for name, entry in entries.items()}
+
+
+def credentials_in(document: dict[str, Any]) -> dict[str, StoredCredential]:
+    """The entries of an auth.json. Raises Mistake."""
+    return {name: _convert((name,), entry, StoredCredential) for name, entry in document.items()}
+
+
+def without_extras(text: str, *, commas: bool = True) -> str:
+    """Blank out the comments and trailing commas that Pi allows, and a byte-order mark. Offsets stay as they are."""
+    for extra in (_COMMENT, _TRAILING_COMMA) if commas else (_COMMENT,):
         text = extra.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
-    return text
+    return re.sub("^\ufeff", " ", text)
+
+
+def _convert(path: KeyPath, entry: object, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(entry, shape, strict=False)
+    except msgspec.ValidationError as error:
+        # msgspec names the types, never the value.
+        cause, _, place = str(error).partition(" - at `$")
+        cause = "Expected a URL that starts with http:// or https://" if "regex" in cause else cause
+        raise Mistake((*path, *re.findall(r"\w+|\[[\d.]+\]", place)), f"{cause}.") from None

@@ -9,6 +9,11 @@ RESPONSES = "openai-responses"
 ANTHROPIC = "anthropic-messages"
 GOOGLE = "google-generative-ai"
 APIS = (COMPLETIONS, RESPONSES, ANTHROPIC, GOOGLE)
+# Those that only Pi speaks.
+PI_APIS = (
+    *("azure-openai-responses", "openai-codex-responses", "mistral-conversations", "bedrock-converse-stream"),
+    *("google-vertex", "google-interactions", "pi-messages"),
+)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pygls.lsp.server import LanguageServer
 
 from pi_lsp.commands import COMMANDS, PREFIX, Command
 from pi_lsp.display.shape import Shape
-from pi_lsp.errors import PiLspError, UsageError
+from pi_lsp.errors import NoModel, PiLspError, UsageError
 from pi_lsp.server.folders import Folder, Folders
 from pi_lsp.server.progress import showing_progress
 from pi_lsp.server.protocol import unexpected
@@ -81,5 +81,7 @@ class Dispatcher:
             await self.plain.show(folder, command, result)
         except PiLspError as error:
             folder.editor.tell("error", str(error))
+            if isinstance(error, NoModel) and command.name == "prompt":
+                await self.plain.offer_set_up(folder)
             raise
         return result

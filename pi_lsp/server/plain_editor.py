@@ -9,13 +9,13 @@ from pygls.lsp.server import LanguageServer
 from pi_lsp.commands import PREFIX, Command
 from pi_lsp.commands.chat import Unsent
 from pi_lsp.commands.compacting import Drafted, Recalled
+from pi_lsp.commands.first_run import SetUp, set_up
 from pi_lsp.commands.registry import Arguments
 from pi_lsp.commands.setup import FileToOpen, Level, list_models
 from pi_lsp.display.answers import Answer
 from pi_lsp.display.pages import hits_page
 from pi_lsp.display.shape import Said, Shape
 from pi_lsp.engine.excerpts import one_line
-from pi_lsp.errors import UsageError
 from pi_lsp.server.folders import Folder
 from pi_lsp.server.plain_pages import FOLLOWED, Pages
 
@@ -52,7 +52,8 @@ class PlainEditor:
         if name == "setModel":
             listed = await list_models(project, Arguments())
             if not listed.models:
-                raise UsageError(listed.message)
+                await self.offer_set_up(folder)
+                return None
             choices = {model.model: {"model": model.model} for model in listed.models}
         elif name == "setThinkingLevel":
             choices = {level: {"level": level} for level in get_args(Level)}
@@ -63,6 +64,10 @@ class PlainEditor:
         example = (_EXAMPLES.get(name) or next(iter(choices.values()))) | {"detach": True}
         folder.editor.tell("info", f"Give {PREFIX}{name} an argument, such as {msgspec.json.encode(example).decode()}")
         return None
+
+    async def offer_set_up(self, folder: Folder) -> None:
+        menu = await set_up(folder.project, SetUp())
+        await self.pages.show_menu(folder, menu.message, menu.choices or [])
 
     async def show(self, folder: Folder, command: Command, result: Shape | None) -> None:
         """Show a result as a page or a message."""
@@ -75,6 +80,11 @@ class PlainEditor:
             await self.pages.show(folder, "tree")
         elif isinstance(result, Answer) and result.choices:
             await self.pages.show_menu(folder, message, result.choices)
+        elif isinstance(result, Answer) and result.file:
+            await self.pages.open(folder, Path(result.file), message)
+        elif isinstance(result, Answer) and result.prefix:
+            example = msgspec.json.encode({"text": f"{result.prefix}…", "detach": True}).decode()
+            folder.editor.tell("info", f"{message}. Give it to {PREFIX}prompt, as in {example}")
         elif isinstance(result, FileToOpen):
             await self.pages.open(folder, Path(result.path), "")
         elif isinstance(result, Drafted) and not result.cancelled:

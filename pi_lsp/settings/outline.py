@@ -33,8 +33,11 @@ class Member:
 
 @dataclass
 class Container:
-    # None for an array and all that is inside one.
+    # None where a mistake has left it without a key.
     path: KeyPath | None
+    is_array: bool = False
+    # How many items of an array have begun. They are members called "[0]", "[1]" and so on.
+    items: int = 0
     # The member whose key has been read, and whose value has not.
     pending: Member | None = None
     after_colon: bool = False
@@ -62,17 +65,20 @@ def outline(text: str) -> Outline:
             top.after_colon = True
         elif kind == ",":
             top.pending, top.after_colon = None, False
-        elif kind == "string" and top.path is not None and not top.after_colon:
+        elif kind == "string" and top.path is not None and not (top.is_array or top.after_colon):
             top.pending = Member((*top.path, str(_scalar(text, span))), span)
             result.members.append(top.pending)
         elif kind in ("{", "[", *_SCALARS):
             member, top.pending, top.after_colon = top.pending, None, False
+            if top.is_array and top.path is not None:
+                member, top.items = Member((*top.path, f"[{top.items}]"), span), top.items + 1
+                result.members.append(member)
             if member:
                 member.value_span = span
                 member.value = {} if kind == "{" else [] if kind == "[" else _scalar(text, span)
             if kind not in _SCALARS:
                 path = member.path if member else None if stack else ()
-                stack.append(Container(path if kind == "{" and len(stack) < MAX_JSON_DEPTH else None))
+                stack.append(Container(path if len(stack) < MAX_JSON_DEPTH else None, is_array=kind == "["))
     return result
 
 

@@ -42,6 +42,13 @@ def setup_of(program: str, agent_dir: Path) -> str:
     return state.name_for(repr(parts))
 
 
+def has_extensions(agent_dir: Path) -> bool:
+    """Whether an installed Pi may load code that adds providers or APIs."""
+    settings = _json_at(agent_dir / "settings.json")
+    named = settings.get("packages") or settings.get("extensions")
+    return bool(find_pi() and (named or any((agent_dir / "extensions").glob("*"))))
+
+
 def _stamp(path: Path) -> tuple[int, int, int] | None:
     with suppress(OSError):
         found = path.stat()
