@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint lint-editors lint-pi-scripts test-peers bench soak types catalogue agreement
+.PHONY: demo test lint lint-editors lint-pi-scripts test-peers bench soak types catalogue agreement pictures
 
 demo: .venv/.base
 	@$(BIN)/pi-lsp demo
@@ -36,6 +36,9 @@ agreement: .venv/.test .rigs/pi
 
 test-peers: .venv/.test .venv/.peers rigs vsix
 	$(BIN)/pytest -q tests/peers
+
+pictures: .venv/.test .venv/.peers rigs vsix
+	$(BIN)/pytest -q tests/peers/pictures.py
 
 soak: .venv/.test .rigs/pi
 	KILLS=1000 $(BIN)/pytest -q -n auto tests/peers/test_killed.py

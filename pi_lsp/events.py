@@ -35,6 +35,10 @@ class Retrying(_Event, tag="retry", frozen=True):
     text: str
 
 
+class Rejoined(_Event, tag="rejoin", frozen=True):
+    """The message under way, if there is one, is about to be reported again from its start."""
+
+
 class ToolStarted(_Event, tag="toolStart", frozen=True):
     """A tool, or the user's own command, is running."""
 
@@ -66,6 +70,8 @@ class CompactionEnded(_Event, tag="compacted", frozen=True):
 
     reason: CompactionReason
     entry_id: str | None
+    tokens_before: int = 0
+    tokens_after: int = 0
 
 
 RunEvent = (
@@ -73,6 +79,7 @@ RunEvent = (
     | ThinkingDelta
     | CallBegun
     | Retrying
+    | Rejoined
     | ToolStarted
     | ToolPrinted
     | Stored

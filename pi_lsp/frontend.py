@@ -13,6 +13,8 @@ class Frontend:
 
     # Whether the editor saves a buffer when asked, and reloads one whose file has changed.
     saves = False
+    # Whether it shows the transcript, so that what is said there need not be told as well.
+    has_chat = False
 
     def emit(self, event: RunEvent) -> None:
         """Report a step of a run."""
@@ -29,6 +31,13 @@ class Frontend:
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         """The user's choice, or None if the question was dismissed or cannot be shown."""
         return None
+
+    async def ask_about_change(self, question: str, choices: Sequence[str], diff: str) -> str | None:
+        """Like `ask`, with the change that is asked about."""
+        return await self.ask(f"{question}\n\n{diff}", choices)
+
+    async def load_buffer(self, path: Path) -> None:
+        """Have the editor load a file that it lists as open but has not read yet, so that its undo sees an edit."""
 
     def buffer(self, path: Path) -> str | None:
         """The editor's text of the file at this resolved path, if it is open."""

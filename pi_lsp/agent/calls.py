@@ -7,8 +7,10 @@ from pi_lsp.agent.prompts import Ending, Prompt
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.streaming import Streaming, interrupted
 from pi_lsp.compaction.snapshot import Snapshot
+from pi_lsp.engine.excerpts import without_folder
 from pi_lsp.errors import ToolError
 from pi_lsp.events import ToolPrinted, ToolStarted
+from pi_lsp.mcp_servers.listing import with_server_named
 from pi_lsp.session.messages import Block, Message, text_block, tool_result
 from pi_lsp.tools.bash import USER_CALL_ID, run_user_command, user_command_message
 from pi_lsp.tools.shell import Interrupted
@@ -17,6 +19,7 @@ from pi_lsp.tools.toolbox import Toolbox
 from pi_lsp.tools.workspace import Workspace
 from pi_lsp.view.exchanges import Action
 
+NOT_RUN = "It was not run."
 _ABORTED = "Aborted by the user."
 
 
@@ -36,7 +39,7 @@ class Calls:
                 await self._run_one(call, result_bytes(now.budgets))
             except asyncio.CancelledError:
                 for unanswered in calls[number + 1 :]:
-                    result = tool_result(unanswered, [text_block(f"{_ABORTED} It was not run.")], failed=True)
+                    result = tool_result(unanswered, [text_block(f"{_ABORTED} {NOT_RUN}")], failed=True)
                     self._streaming.begin(result)
                     self._streaming.store(result)
                 raise
@@ -60,6 +63,7 @@ class Calls:
     async def _run_one(self, call: Block, max_bytes: int) -> None:
         toolbox, empty = self._toolbox, tool_result(call, [], failed=True)
         title = toolbox.traits_of(call["name"]).title(Action(call["name"], call["arguments"]))
+        title = with_server_named(without_folder(title, str(self._workspace.store.project)))
         self._streaming.begin(empty)
         self._streaming.emit(ToolStarted(call["id"], title))
         self._workspace.frontend.progress(title)

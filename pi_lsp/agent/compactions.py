@@ -79,7 +79,8 @@ class Compactions:
             if trims := await asyncio.to_thread(trims_alone, now):
                 self._writer.append(*trims)
                 self._warn_of_cut_words(trims)
-        self._frontend.emit(CompactionEnded(reason, entry_id))
+        after = await uninterrupted(self._reader.snapshot())
+        self._frontend.emit(CompactionEnded(reason, entry_id, now.meter.total, after.meter.total))
         if is_cancelling():
             raise asyncio.CancelledError  # It came too late to stop the compaction, but it stops the run.
         return bool(entry_id or trims)

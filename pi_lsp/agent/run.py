@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pi_lsp.agent.calls import Calls
 from pi_lsp.agent.compactions import Compactions
-from pi_lsp.agent.mentions import attachments
+from pi_lsp.agent.mentions import NOT_FOUND, attachments, missing_files
 from pi_lsp.agent.prompts import Ending, Expansion, Mode, Prompt
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.replies import Replies
@@ -89,7 +89,12 @@ class RunLoop:
             if prompt not in self.queue:
                 continue  # Its request was cancelled meanwhile.
             message = user_message(text_block(said.text), *prompt.attached, *files)
-            self.writer.append(*self._choices_to_record(now), message_entry(message, prompt.id))
+            entry = message_entry(message, prompt.id)
+            if missing := missing_files(said.mentions, self.workspace):
+                entry[NOT_FOUND] = missing
+            self.writer.append(*self._choices_to_record(now), entry)
+            if missing and not self.workspace.frontend.has_chat:
+                self.workspace.frontend.tell("warning", f"Not found, so not attached: {', '.join(missing)}.")
             if masked(said.text, self.workspace.keys()) != said.text:
                 self.workspace.frontend.tell(
                     "warning", "A key in your prompt was hidden from the model and the session."

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import groupby
 from typing import IO
 
 import msgspec
 
 from pi_lsp import state
 from pi_lsp.agent.writer import Writer
-from pi_lsp.events import Retrying, RunEvent, Stored, TextDelta, ThinkingDelta, ToolPrinted
+from pi_lsp.events import Rejoined, Retrying, RunEvent, Stored, TextDelta, ThinkingDelta, ToolPrinted
 from pi_lsp.frontend import Frontend
 from pi_lsp.session.batch import new_entry_id
 from pi_lsp.session.branch import Branch
@@ -22,6 +23,7 @@ from pi_lsp.session.store import Session
 from pi_lsp.tools.output import clip
 from pi_lsp.tools.tool import MAX_OUTPUT_BYTES
 
+RAN_IN_PART = "It may have run in part, or not at all."
 _KILLED = "Interrupted: the server stopped."
 
 
@@ -60,6 +62,16 @@ class Streaming:
             with suppress(OSError):
                 self._journal.write(encode(masked(msgspec.to_builtins(event), self._known_keys)))
         self._frontend.emit(event)
+
+    def repeat(self) -> None:
+        """Report the message under way again from its start. As events, it cannot cross those that follow."""
+        self._frontend.emit(Rejoined())
+        for _, run in groupby(self.events, type):
+            *earlier, last = run
+            if isinstance(last, TextDelta | ThinkingDelta | ToolPrinted):
+                texts = (event.text for event in (*earlier, last) if isinstance(event, type(last)))
+                last = msgspec.structs.replace(last, text="".join(texts))
+            self._frontend.emit(last)
 
     def store(self, message: Message) -> str:
         """Append the finished message, and return its id. If that fails, the journal stays for `recover`."""
@@ -122,7 +134,7 @@ def interrupted(empty: Message, events: list[RunEvent], cause: str, output: str 
         output = clip("".join(event.text for event in events if isinstance(event, ToolPrinted)), MAX_OUTPUT_BYTES)
     if empty["role"] == "bashExecution":
         return {**empty, "output": output}
-    note = f"{cause} It may have run in part, or not at all."
+    note = f"{cause} {RAN_IN_PART}"
     return {**empty, "content": [text_block(f"{output.rstrip()}\n\n{note}".lstrip())]}
 
 

@@ -8,8 +8,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from pi_lsp.cli.terminal import Terminal, write
-from pi_lsp.display.wording import printable
-from pi_lsp.events import CompactionStarted, Retrying, RunEvent, Stored, TextDelta, ToolPrinted, ToolStarted
+from pi_lsp.display.wording import printable, short_count
+from pi_lsp.events import (
+    CompactionEnded,
+    CompactionStarted,
+    Retrying,
+    RunEvent,
+    Stored,
+    TextDelta,
+    ToolPrinted,
+    ToolStarted,
+)
 from pi_lsp.tools.bash import USER_CALL_ID
 
 
@@ -36,6 +45,8 @@ class Conversation(Terminal):
                 self.tell("warning", text)
             case CompactionStarted():
                 self.tell("info", "Compacting the context.")
+            case CompactionEnded(_, _, before, after) if after < before:
+                self.tell("info", f"Compacted {short_count(before)} → {short_count(after)} tokens.")
             case Stored():
                 self._end_line()
 

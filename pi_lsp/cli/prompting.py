@@ -14,7 +14,7 @@ from pi_lsp.cli.opening import closing, is_users_own, open_in, project_of
 from pi_lsp.cli.terminal import INTERRUPTED, say, show_tree
 from pi_lsp.commands import chat
 from pi_lsp.commands.tree import TreePage, tree
-from pi_lsp.display.answers import Answer
+from pi_lsp.display.answers import EMPTY_REPLY, Answer
 from pi_lsp.errors import UsageError
 from pi_lsp.session.messages import well_formed
 
@@ -73,6 +73,8 @@ def _standard_input() -> str:
 def _exit_status(answer: Answer, terminal: Conversation) -> int:
     match answer.stop_reason:
         case "stop":
+            if answer.message == EMPTY_REPLY:
+                terminal.tell("warning", EMPTY_REPLY)
             return 0
         case "aborted":
             terminal.tell("info", "Interrupted. What was said is in the session." if answer.stored else "Interrupted.")

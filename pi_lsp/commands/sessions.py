@@ -9,7 +9,7 @@ from pi_lsp.agent.navigation import destination
 from pi_lsp.agent.project import Project
 from pi_lsp.commands.registry import Arguments, FilePath, Text, command
 from pi_lsp.display.meter import MeterReport, meter_report
-from pi_lsp.display.sessions import SessionList, session_list
+from pi_lsp.display.sessions import SessionList, fork_name, session_list
 from pi_lsp.display.shape import Said
 from pi_lsp.display.status import Status, status
 from pi_lsp.display.wording import counted
@@ -97,7 +97,11 @@ async def fork_session(project: Project, args: Fork) -> Forked:
     if args.entry_id:
         leaf, editor_text = destination(branch.log, branch.log.position(args.entry_id))
         branch = Branch(branch.log, leaf)
-    forked = await status(project, await project.fork(agent, branch), "Forked into a new session.")
+    sessions = session_list(await project.sessions(), project.folder).sessions
+    name = fork_name(agent.session.branch, sessions)
+    fork = await project.fork(agent, branch)
+    fork.writer.append(name_entry(name))
+    forked = await status(project, fork, "Forked into a new session.")
     return Forked(**msgspec.structs.asdict(forked), editor_text=editor_text)
 
 

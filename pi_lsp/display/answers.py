@@ -6,6 +6,8 @@ from pi_lsp.agent.prompts import StopReason
 from pi_lsp.display.compactions import Compacted
 from pi_lsp.display.shape import Said, Shape
 
+EMPTY_REPLY = "The model sent an empty reply."
+
 Show = Literal["notice", "menu", "page", "tree", "input", "file"]
 
 

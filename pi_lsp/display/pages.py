@@ -94,9 +94,15 @@ def transcript_page(transcript: Transcript) -> str:
         title, error = markdown_text(item.title), markdown_text(item.error or "")
         if item.kind == "tool":
             # Its output would drown the conversation, and the page cannot fold it.
-            parts += [f"- {title}{' (failed)' if item.failed else ''}", fenced(item.diff, "diff") if item.diff else ""]
+            outcome = f" ({item.outcome})" if item.outcome else ""
+            parts += [f"- {title}{outcome}", fenced(item.diff, "diff") if item.diff else ""]
         elif item.text or error or item.kind != "assistant":
             parts += [f"## {title}", item.text or (fenced(item.detail) if item.detail else ""), error]
+        parts += [f"- {markdown_text(one.link.text)} ({one.description or one.kind})" for one in item.attached]
+        if item.changes:
+            parts.append(f"### {item.changes.title}")
+            for change in item.changes.files:
+                parts += [f"{markdown_text(change.file.text)} ({change.size})", fenced(change.diff, "diff")]
     return _page("# Transcript", *parts, "" if transcript.items else "The session is empty.")
 
 

@@ -1,41 +1,22 @@
-"""The conversation as items for a chat view, and one entry as a Markdown page."""
+"""The conversation in pages, for a chat view."""
 
-import json
 from itertools import islice
 
-from pi_lsp.display.captions import KindName, caption, has_failed, kind_name
+from pi_lsp.display.items import Item, Items
 from pi_lsp.display.layout import SHOWN
+from pi_lsp.display.outcomes import is_given_up
 from pi_lsp.display.shape import Shape
-from pi_lsp.display.wording import fenced, markdown_text, printable
-from pi_lsp.engine.excerpts import both_ends
-from pi_lsp.engine.tool_traits import TraitsOf
-from pi_lsp.engine.user_message import own_words
-from pi_lsp.session.branch import Branch
-from pi_lsp.session.kinds import EntryKind
-from pi_lsp.session.log import Log
-from pi_lsp.session.messages import Message, as_dict, as_text, blocks_of, is_unfinished, text_of
-from pi_lsp.session.search import searchable_text
-from pi_lsp.view.edits import edited
-from pi_lsp.view.exchanges import action_at
+from pi_lsp.session.kinds import EntryKind, only
+from pi_lsp.view.edits import DROP, RANGE, RESTORE, UNDO, edits_at
 from pi_lsp.view.view import View
 
-_ITEM_ENDS = 20_000
-_OUTPUT_ENDS = 3000
-_PAGE_ENDS = 500_000
-_SPEAKERS = {"user": "You", "assistant": "Assistant", "custom": "Note"}
 
+class Obstacle(Shape):
+    """Why no prompt can be sent now. If there is a remedy, it is called `button`, and is to send `prompt`."""
 
-class Item(Shape, kw_only=True):
-    """One entry of the conversation. `text` is Markdown, and `detail` is what a client folds."""
-
-    id: str
-    kind: KindName
-    title: str
     text: str
-    detail: str
-    diff: str | None
-    failed: bool
-    error: str | None
+    button: str | None = None
+    prompt: str | None = None
 
 
 class Transcript(Shape, kw_only=True):
@@ -47,94 +28,36 @@ class Transcript(Shape, kw_only=True):
     has_earlier: bool
     first_id: str | None
     last_id: str | None
+    obstacle: Obstacle | None = None
 
 
-class EntryPage(Shape, kw_only=True):
-    entry_id: str
-    title: str
-    markdown: str
-
-
-def transcript(branch: Branch, traits_of: TraitsOf, after: str | None, before: str | None, limit: int) -> Transcript:
+def transcript(items: Items, after: str | None, before: str | None, limit: int, *, running: bool) -> Transcript:
     """The newest items, or those before an entry. With `after`, only what is new unless `reset` says otherwise."""
-    log = branch.log
-    known, stop = branch.find(after), branch.find(before)
+    view = items.given.view
+    branch, log = view.branch, view.log
+    known, stop, newest = branch.find(after), branch.find(before), branch.last(SHOWN)
+    if known is not None and _is_outdated(view, known):
+        known = None
+    if stop is None and running and newest is not None and is_given_up(view, newest):
+        stop = newest  # It is not yet known whether the run recovers from it.
     positions = list(islice(branch.backwards(SHOWN, 0 if known is None else known + 1, stop), limit + 1))
     more = len(positions) > limit
     positions = positions[:limit][::-1]
-    items = [_item(log, position, message, traits_of) for position, message in edited(log, positions, {})]
     return Transcript(
-        items=[item for item in items if item.text or item.detail or item.kind != "assistant" or item.error],
+        items=[item for position in positions for item in items.at(position)],
         path=None if log.stamp is None else str(log.path),
         reset=before is None and (known is None or more),
         has_earlier=more,
         first_id=log.ids[positions[0]] if positions else None,
-        last_id=log.ids[positions[-1]] if positions else after if known is not None else None,
+        last_id=log.id_at(branch.leaf if stop is None else log.parent(stop)),
     )
 
 
-def entry_page(view: View, position: int, traits_of: TraitsOf) -> EntryPage:
-    log = view.log
-    message = log.message(position)
-    kind, text = kind_name(log, position), _clip(text_of(message), _PAGE_ENDS)
-    title = _SPEAKERS.get(kind) or caption(log, position, message, traits_of)
-    parts = [f"# {markdown_text(title)}", f"Entry {markdown_text(log.ids[position])}"]
-    if position in view.branch and position >= view.start and not view.shows_whole(position):
-        seen = next((searchable_text(sent) for sent in view.messages([position])), "")
-        parts += ["## What the model sees", fenced(_clip(seen, _ITEM_ENDS)) if seen else "Nothing.", "## The original"]
-    calls = blocks_of(message, "toolCall")
-    if kind == "tool":
-        parts.append(_json(action_at(log, position, message).arguments))
-        parts += [fenced(text), *(fenced(diff, "diff") for diff in filter(None, [_diff(message)]))]
-    elif kind == "note":
-        parts.append(_json(log.entry(position)))
-    else:
-        parts += [f"## Thinking\n\n{thinking}\n\n## Reply" for thinking in filter(None, [_thinking(message)])]
-        parts.append(fenced(text) if kind == "bash" else text)
-        parts += [f"## Calls {markdown_text(call['name'])}\n\n{_json(call['arguments'])}" for call in calls]
-        parts += [markdown_text(message.get("errorMessage", ""))]
-    parts += ["(image)"] * len(blocks_of(message, "image"))
-    return EntryPage(entry_id=log.ids[position], title=title, markdown="\n\n".join(filter(None, parts)) + "\n")
-
-
-def _item(log: Log, position: int, message: Message, traits_of: TraitsOf) -> Item:
-    kind = kind_name(log, position)
-    text = detail = ""
-    if kind in _SPEAKERS:
-        text = _clip(own_words(message) if kind == "user" else text_of(message), _ITEM_ENDS)
-        text += " (image)" * len(blocks_of(message, "image"))
-        detail = _thinking(message)
-    elif kind in ("tool", "bash"):
-        detail = _clip(message["output"] if kind == "bash" else text_of(message), _OUTPUT_ENDS)
-    else:
-        detail = _clip(text_of(message), _ITEM_ENDS)
-    unfinished = (message.get("errorMessage") or message["stopReason"]) if is_unfinished(message) else None
-    cut_off = "The reply was cut off at the token limit." if message.get("stopReason") == "length" else None
-    if message.get("cancelled"):
-        unfinished = "The command was interrupted."
-    return Item(
-        id=log.ids[position],
-        kind=kind,
-        title=_SPEAKERS.get(kind) or caption(log, position, message, traits_of),
-        text=text,
-        detail=detail,
-        diff=_diff(message) or None if log.kinds[position] == EntryKind.TOOL_RESULT else None,
-        failed=has_failed(message),
-        error=_clip(unfinished, 500) if unfinished else cut_off,
-    )
-
-
-def _thinking(message: Message) -> str:
-    return _clip("\n\n".join(block["thinking"] for block in blocks_of(message, "thinking")), _ITEM_ENDS)
-
-
-def _diff(message: Message) -> str:
-    return _clip(as_text(as_dict(message.get("details")).get("diff")), _ITEM_ENDS)
-
-
-def _json(value: object) -> str:
-    return fenced(_clip(json.dumps(value, ensure_ascii=False, indent=2), _PAGE_ENDS), "json")
-
-
-def _clip(text: str, ends: int) -> str:
-    return printable(both_ends(text, ends, ends)).strip("\n")
+def _is_outdated(view: View, known: int) -> bool:
+    """Whether what came after this entry has changed how the items up to it look."""
+    branch = view.branch
+    edits = edits_at(view.log, branch.positions(only(EntryKind.EDIT), known + 1))
+    if any(edit.why in (DROP, RANGE, RESTORE, UNDO) for edit in edits):
+        return True
+    last_shown = branch.last(SHOWN, stop=known + 1)
+    return last_shown is not None and is_given_up(view, last_shown) and branch.last(SHOWN) != last_shown

@@ -13,6 +13,7 @@ _ATTACHED = re.compile(
     r'|file (?:path|name)="([^\n]*?)">\n?(.*?)\n?</file>)(?=\n|\Z)',
     re.DOTALL,
 )
+_CURSOR = re.compile(r'<cursor path="([^"\n]*)" lines="(\d{1,9})-(\d{1,9})">[^\n<]*</cursor>')
 _ERROR_LINE = r"(?:[\w.]*(?:Error|Exception|Warning)|error|warning|fatal|panic)\b(?:\[\w+\]| [A-Z]+\d+)?: |Traceback \("
 # A line as programs print them: indented, stamped or numbered, an error, a diff, a place in a file, or code.
 _MACHINE_LINE = re.compile(
@@ -32,6 +33,19 @@ class Attachment:
 
 
 @dataclass(frozen=True)
+class Cursor:
+    """Where the user was in their editor. None of the file's text comes with it."""
+
+    path: str
+    line: int
+    end_line: int
+
+    def __str__(self) -> str:
+        note = "The user is here in their editor, which may or may not matter to the request."
+        return f'<cursor path="{html.escape(self.path)}" lines="{self.line}-{self.end_line}">{note}</cursor>'
+
+
+@dataclass(frozen=True)
 class Passage:
     text: str
     pasted: bool
@@ -42,10 +56,14 @@ class UserMessage:
 
     def __init__(self, message: Message) -> None:
         self.attachments: list[Attachment] = []
+        self.cursor: Cursor | None = None
         self.images = len(blocks_of(message, "image"))
-        own = []
+        own: list[str] = []
         for block in blocks_of(message, "text"):
             text, start = block["text"], 0
+            if own and (found := _CURSOR.fullmatch(text)):
+                self.cursor = Cursor(html.unescape(found[1]), int(found[2]), int(found[3]))
+                continue
             while found := _ATTACHED.match(text, start):
                 name, body = (found[2], found[3]) if found[1] else (found[4], found[5])
                 self.attachments.append(Attachment(html.unescape(name), body, bool(found[1])))
@@ -86,3 +104,11 @@ class UserMessage:
 def own_words(message: Message) -> str:
     """What the user put in the input, without the files or the skill that came attached to it."""
     return UserMessage(message).text
+
+
+def as_typed(message: Message) -> str:
+    """Their own words, with the indentation of the first line."""
+    words, blocks = own_words(message), blocks_of(message, "text")
+    first = blocks[0]["text"] if blocks else ""
+    indentation = first[: len(first) - len(first.lstrip())].rpartition("\n")[2]
+    return indentation + words if words and first.lstrip().startswith(words[:20]) else words

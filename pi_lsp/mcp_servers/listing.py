@@ -43,6 +43,11 @@ def prefix_of(server: str) -> str:
     return f"mcp__{identifier(server)}__"
 
 
+def with_server_named(title: str) -> str:
+    """A call's title, with "server: " in place of the prefix that the model knows the tool by."""
+    return re.sub(r"\Amcp__(\w+?)__", r"\1: ", title)
+
+
 def providers_accept(spec: ToolSpec) -> bool:
     """Some refuse a whole request for one tool with an odd parameter name, or with alternatives at the top."""
     properties = spec.parameters["properties"]

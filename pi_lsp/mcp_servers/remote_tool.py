@@ -27,6 +27,10 @@ class RemoteTool(Tool[Json]):
         self.name, self.description, self.spec = listed.spec.name, listed.spec.description, listed.spec
         self._own_name = listed.own_name
 
+    async def approve(self, arguments: Json, invocation: Invocation) -> None:
+        known_as = f"{self._own_name}, from the MCP server {self.server.name}"
+        await invocation.workspace.approvals.call(self.name, arguments, known_as)
+
     async def run(self, arguments: Json, invocation: Invocation) -> ToolResult:
         async def call(connection: "Connection", renew_time: Callable[[], None]) -> Json:
             def progressed(message: str) -> None:

@@ -21,19 +21,20 @@ _ANSWER_SECONDS = 5
 STARTER = """\
 {
   "providers": {
-    // Take the slashes off what you need, fill it in and save. Then choose the model in the chat.
+    // Take the slashes off one of these, fill
+    // it in and save. Then go back to the chat.
 
-    // A provider that needs only a key, such as anthropic, openai, google or openrouter.
-    // In place of the key itself you can write "$VARIABLE" or "!command".
-    // "anthropic": { "apiKey": "YOUR KEY" },
+    // An API key: anthropic, openai, google…
+    // It may be "$VARIABLE" or "!command".
+    // "anthropic": { "apiKey": "YOUR KEY" }
 
-    // A server of your own, such as Ollama, LM Studio, llama-server or vLLM.
-    // "local": {
+    // A server: Ollama, LM Studio, vLLM…
+    // "mine": {
     //   "baseUrl": "http://localhost:11434/v1",
     //   "api": "openai-completions",
     //   "apiKey": "none",
     //   "models": [{ "id": "qwen2.5-coder:7b" }]
-    // },
+    // }
   }
 }
 """

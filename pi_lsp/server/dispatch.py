@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from pi_lsp.commands import COMMANDS, PREFIX, Command
+from pi_lsp.commands.chat import Stopped
 from pi_lsp.display.shape import Shape
 from pi_lsp.errors import NoModel, PiLspError, UsageError
 from pi_lsp.server.folders import Folder, Folders
@@ -52,13 +53,22 @@ class Dispatcher:
         await folder.poll()
         if parsed is not None and detach is not True:
             with showing_progress(self._server, command.progress, params.work_done_token):
-                return await command.handler(folder.project, parsed)
+                return self._with_other_folders(await command.handler(folder.project, parsed))
         if command.progress or self.plain.needs_input(command):
             task = asyncio.create_task(self._detach(folder, command, argument))
             self._detached.add(task)
             task.add_done_callback(self._detached.discard)
             return None
         return await self._report(folder, command, argument)
+
+    def _with_other_folders(self, result: Shape | None) -> Shape | None:
+        """A command knows only its own folder, and the run that the user wants stopped may be in another."""
+        if isinstance(result, Stopped) and not result.aborted:
+            for root, folder in self._folders.open.items():
+                if (agent := folder.project.open_agent) and agent.operations.activity:
+                    message = f"Nothing is running in this folder, but {root.name} is busy {agent.operations.activity}."
+                    return Stopped(aborted=False, running_in=str(root), message=message)
+        return result
 
     async def _detach(self, folder: Folder, command: Command, argument: dict[str, Any]) -> None:
         try:
@@ -77,7 +87,7 @@ class Dispatcher:
             if completed is None:
                 return None
             with showing_progress(self._server, command.progress, None):
-                result = await command.handler(folder.project, command.parse(completed))
+                result = self._with_other_folders(await command.handler(folder.project, command.parse(completed)))
             await self.plain.show(folder, command, result)
         except PiLspError as error:
             folder.editor.tell("error", str(error))

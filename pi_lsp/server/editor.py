@@ -35,14 +35,17 @@ class ClientOptions(msgspec.Struct, rename="camel"):
     restricted: bool = False
     handles_ask: bool = False
     handles_save: bool = False
+    handles_load: bool = False
 
 
-class Question(msgspec.Struct):
+class Question(msgspec.Struct, omit_defaults=True):
     """The request `pi-lsp/ask`."""
 
     folder: str
     question: str
     choices: list[str]
+    # The change that is asked about.
+    diff: str | None = None
 
 
 class Editor(Frontend):
@@ -50,6 +53,7 @@ class Editor(Frontend):
 
     def __init__(self, server: LanguageServer, root: Path, options: ClientOptions, buffers: Buffers) -> None:
         self.saves = options.handles_save
+        self.has_chat = options.handles_ask
         self._buffers = buffers
         self._server = server
         self._folder = os.path.realpath(root)
@@ -74,13 +78,21 @@ class Editor(Frontend):
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         if self._options.handles_ask:
-            asked = Question(self._folder, question, list(choices))
-            answer = await self.request("pi-lsp/ask", msgspec.to_builtins(asked))
-        else:
-            actions = [types.MessageActionItem(choice) for choice in choices]
-            params = types.ShowMessageRequestParams(types.MessageType.Warning, question, actions)
-            answer = getattr(await self.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params), "title", None)
+            return await self._ask_in_chat(Question(self._folder, question, list(choices)))
+        actions = [types.MessageActionItem(choice) for choice in choices]
+        params = types.ShowMessageRequestParams(types.MessageType.Warning, question, actions)
+        answer = getattr(await self.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params), "title", None)
         return answer if isinstance(answer, str) and answer in choices else None
+
+    async def ask_about_change(self, question: str, choices: Sequence[str], diff: str) -> str | None:
+        if self._options.handles_ask:
+            return await self._ask_in_chat(Question(self._folder, question, list(choices), diff))
+        return await super().ask_about_change(question, choices, diff)
+
+    async def load_buffer(self, path: Path) -> None:
+        wanted = self._options.handles_load and self.buffer(path) is None
+        if wanted and await self.request("pi-lsp/load", {"uri": path.as_uri()}) is True:
+            await self._reported_change(path, None)
 
     def buffer(self, path: Path) -> str | None:
         document = self._document(path)
@@ -102,11 +114,7 @@ class Editor(Frontend):
         result = await self.request(types.WORKSPACE_APPLY_EDIT, types.ApplyWorkspaceEditParams(change, "pi-lsp"))
         if not getattr(result, "applied", False):
             return False
-        # An editor may answer before it reports the change, and the next tool must not see the old text.
-        for _ in range(100):
-            if self.buffer(path) != old:
-                break
-            await asyncio.sleep(0.01)
+        await self._reported_change(path, old)
         return True
 
     def standing(self, path: Path, disk: bytes | None) -> Standing:
@@ -127,6 +135,17 @@ class Editor(Frontend):
         except asyncio.CancelledError:
             self._server.protocol.notify(types.CANCEL_REQUEST, types.CancelParams(request_id))
             raise
+
+    async def _ask_in_chat(self, asked: Question) -> str | None:
+        answer = await self.request("pi-lsp/ask", msgspec.to_builtins(asked))
+        return answer if isinstance(answer, str) and answer in asked.choices else None
+
+    async def _reported_change(self, path: Path, old: str | None) -> None:
+        """An editor may answer before it reports the new text, and the next tool must not see the old."""
+        for _ in range(100):
+            if self.buffer(path) != old:
+                break
+            await asyncio.sleep(0.01)
 
     def _document(self, path: Path) -> TextDocument | None:
         documents: Iterable[TextDocument] = self._server.workspace.text_documents.values()

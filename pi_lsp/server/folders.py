@@ -18,7 +18,6 @@ from pi_lsp.tokens import vocabulary
 
 class Folder:
     def __init__(self, server: LanguageServer, root: Path, options: ClientOptions, buffers: Buffers) -> None:
-        self._has_plugin = options.handles_ask
         self.editor = Editor(server, root, options, buffers)
         self.project = Project(root, self.editor, restricted=options.restricted, resumes=True)
         self._seen: tuple[object, ...] | None = None
@@ -45,22 +44,33 @@ class Folder:
                         "Pi wrote past a turn or an edit that was made here, so it no longer counts. "
                         "The re-attach command brings it across."
                     )
-                if not self._has_plugin and project.outbox.unsent(agent.session):
+                if not self.editor.has_chat and project.outbox.unsent(agent.session):
                     notices.append("Some of your prompts were not sent. pi-lsp.takeUnsent shows them.")
             except PiLspError as error:
                 notices.append(str(error))
-        for notice in notices:
-            if notice not in self._told:
-                self.editor.tell("warning", notice)
+        self._tell([notice for notice in notices if notice not in self._told])
         self._told = set(notices)
         listing = None
         with suppress(OSError):
             listing = project.folder.stat().st_mtime_ns
-        seen = (store.current(), store.trusted, notices, log and log.stamp, owner, listing, vocabulary.is_loaded())
+        configuration = store.current(), store.trusted, project.models.stamp()
+        seen = (configuration, notices, log and log.stamp, owner, listing, vocabulary.is_loaded())
         changed, self._seen = self._seen is not None and seen != self._seen, seen
         if changed:
             self.editor.changed()
             self._changed = True
+
+    def _tell(self, notices: list[str]) -> None:
+        """A file's mistakes make one notice, and none while it is open: a notice would cover its diagnostics."""
+        store = self.project.store
+        for path in (store.global_path, store.project_path, self.project.models.path):
+            mistakes = [notice for notice in notices if notice.startswith((f"{path}:", f"{path},"))]
+            notices = [notice for notice in notices if notice not in mistakes]
+            if mistakes and self.editor.buffer(path.resolve()) is None:
+                more = f" Open the file to see {len(mistakes) - 1} more." if mistakes[1:] else ""
+                self.editor.tell("warning", mistakes[0] + more)
+        for notice in notices:
+            self.editor.tell("warning", notice)
 
     def take_change(self) -> bool:
         changed, self._changed = self._changed, False

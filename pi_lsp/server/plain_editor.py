@@ -10,9 +10,10 @@ from pi_lsp.commands import PREFIX, Command
 from pi_lsp.commands.chat import Unsent
 from pi_lsp.commands.compacting import Drafted, Recalled
 from pi_lsp.commands.first_run import SetUp, set_up
+from pi_lsp.commands.history import EarlierPrompts
 from pi_lsp.commands.registry import Arguments
 from pi_lsp.commands.setup import FileToOpen, Level, list_models
-from pi_lsp.display.answers import Answer
+from pi_lsp.display.answers import Answer, Choice
 from pi_lsp.display.pages import hits_page
 from pi_lsp.display.shape import Said, Shape
 from pi_lsp.engine.excerpts import one_line
@@ -20,6 +21,7 @@ from pi_lsp.server.folders import Folder
 from pi_lsp.server.plain_pages import FOLLOWED, Pages
 
 _MESSAGE_CHARS = 1000
+_CHOICE_CHARS = 100
 # Commands whose argument is a line of a page.
 _PAGE_TO_CHOOSE_FROM = dict.fromkeys(("navigate", "label", "pin", "entry"), "tree") | {"deleteSession": "sessions"}
 _EXAMPLES: dict[str, dict[str, Any]] = {
@@ -74,6 +76,11 @@ class PlainEditor:
         name, message = command.name, result.message if isinstance(result, Said) else ""
         if name in FOLLOWED:
             await self.pages.show(folder, FOLLOWED[name])
+        elif name == "rejoin":
+            pass  # It is for a client that shows the stream.
+        elif isinstance(result, EarlierPrompts) and result.prompts:
+            again = [Choice(one_line(text, _CHOICE_CHARS), "", text) for text in result.prompts]
+            await self.pages.show_menu(folder, "Send a prompt again", again)
         elif result is None:
             folder.editor.tell("info", "Nothing to compact.")
         elif isinstance(result, Answer) and result.show == "tree":

@@ -38,6 +38,10 @@ class Meter:
         self._count = message_counter(count)
         self._own_prompt = own_prompt
 
+    def of(self, view: View) -> "Meter":
+        """The same meter, for another view."""
+        return Meter(view, self._window, self._own_prompt, self.method, self._count_text)
+
     def quick(self) -> "Meter":
         """A meter for many entries at once, where tiktoken would keep the user waiting."""
         method: Method = "pi" if self.method == "pi" else "estimate"

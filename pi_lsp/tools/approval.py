@@ -1,8 +1,10 @@
 """Asking the user before a command runs or a sensitive path is touched."""
 
-from collections.abc import Callable, Mapping
+import json
+import re
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pi_lsp.errors import ToolError
 from pi_lsp.frontend import Frontend
@@ -12,11 +14,15 @@ from pi_lsp.tools.paths import configures_tools, resolve
 
 ONCE, ALWAYS, DENY = CHOICES = ("Allow once", "Always for this session", "Deny")
 THIS_COMMAND = "Always this command"
+# How the result of a call starts if it was not allowed.
+DENIED, NOT_APPROVED = "The user denied", "The user did not approve"
 
 _MOST_STARTS_IN_A_CHOICE = 3
 
 # What may be done, and to what.
 Grant = tuple[str, Path | Words | str | None]
+# Gives the diff of the change that is asked about, or nothing. It is called only if the user is asked.
+Preview = Callable[[], Awaitable[str]]
 
 
 class Approvals:
@@ -40,11 +46,16 @@ class Approvals:
         narrower: dict[str, list[Grant]] = {THIS_COMMAND: [("command", command)], **_choices_by_start(new_parts)}
         await self._ask(question, ("shell", None), "running this command", narrower)
 
-    async def call(self, tool: str, arguments: str) -> None:
-        question = f'Let the agent use {visible(tool)}? "Always" covers this tool.\n{visible(arguments)}'
+    async def call(self, tool: str, arguments: Mapping[str, Any], known_as: str | None = None) -> None:
+        """`known_as` is what the user would call the tool."""
+        lines = [visible(f"{name}: {json.dumps(value, ensure_ascii=False)}") for name, value in arguments.items()]
+        asked = f'Let the agent use {visible(known_as or tool)}? "Always" covers this tool.'
+        question = "\n".join([asked, "", *lines]).strip()
         await self._ask(question, ("tool", tool), f"using {tool}")
 
-    async def path(self, action: Literal["read", "change", "search"], given: str) -> None:
+    async def path(
+        self, action: Literal["read", "change", "search"], given: str, preview: Preview | None = None
+    ) -> None:
         """To search a folder is to read all that is under it, so leave to read does not cover it."""
         project = self._store.project
         path = resolve(given, project)
@@ -62,28 +73,37 @@ class Approvals:
             f'"Always" covers {"searches of this folder" if action == "search" else covered}.'
         )
         grant = ("read in", path.parent) if whole_folder else (action, path)
-        await self._ask(question, grant, f"access to {path}")
+        await self._ask(question, grant, f"access to {path}", preview=preview)
         if resolve(given, project) != path:
             raise ToolError(f"{given} led somewhere else by the time it was approved. Try again.")
 
     def _covers(self, words: Words) -> bool:
         return any(("start", words[:count]) in self._granted for count in range(1, MOST_LEADING_WORDS + 1))
 
-    async def _ask(self, question: str, grant: Grant, subject: str, narrower: Mapping[str, list[Grant]] = {}) -> None:
+    async def _ask(
+        self,
+        question: str,
+        grant: Grant,
+        subject: str,
+        narrower: Mapping[str, list[Grant]] = {},
+        preview: Preview | None = None,
+    ) -> None:
         mode = self._store.current().language_server.approval
         if grant in self._granted or mode == "allow" or (mode == "allow-if-trusted" and self._store.trusted):
             return
         # The usual three keep their places, since a hand learns where "Deny" is.
-        answer = await self._frontend.ask(question, [*CHOICES, *narrower])
+        choices, frontend = [*CHOICES, *narrower], self._frontend
+        diff = await preview() if preview else ""
+        answer = await (frontend.ask_about_change(question, choices, diff) if diff else frontend.ask(question, choices))
         if answer == ALWAYS:
             self._granted.add(grant)
         elif answer and answer in narrower:
             self._granted.update(narrower[answer])
         elif answer == DENY:
-            raise ToolError(f"The user denied {subject}. Do not try to get the same result another way.")
+            raise ToolError(f"{DENIED} {subject}. Do not try to get the same result another way.")
         elif answer != ONCE:
             raise ToolError(
-                f"The user did not approve {subject}: the question was dismissed or could not be shown. "
+                f"{NOT_APPROVED} {subject}: the question was dismissed or could not be shown. "
                 "If their editor cannot ask, they can set languageServer.approval in their own settings."
             )
 
@@ -105,3 +125,8 @@ def visible(text: str) -> str:
     """The text with its control characters spelt out, since they could make one command look like another."""
     shown = (char if char.isprintable() else "↵\n" if char == "\n" else ascii(char)[1:-1] for char in text)
     return "".join(shown)
+
+
+def visible_lines(text: str) -> str:
+    """Like `visible`, for a file's text, in which line breaks and tabs are what they seem."""
+    return "".join(part if part in "\n\t" else visible(part) for part in re.split(r"([\n\t])", text))

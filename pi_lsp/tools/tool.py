@@ -11,7 +11,7 @@ import msgspec
 from pi_lsp.engine.tool_traits import ToolTraits, TraitsOf
 from pi_lsp.errors import ToolError
 from pi_lsp.models.model import ToolSpec
-from pi_lsp.session.messages import Block, compact_json, text_block
+from pi_lsp.session.messages import Block, text_block
 from pi_lsp.settings.budgets import Budgets
 from pi_lsp.tools.workspace import Workspace
 from pi_lsp.view.view import View
@@ -65,7 +65,7 @@ class Tool(ToolTraits, ABC, Generic[A]):
 
     async def approve(self, arguments: A, invocation: Invocation) -> None:
         """Return if the call may go ahead, and raise ToolError if not. By default the user is asked."""
-        await invocation.workspace.approvals.call(self.name, compact_json(arguments))
+        await invocation.workspace.approvals.call(self.name, msgspec.to_builtins(arguments))
 
     @abstractmethod
     async def run(self, arguments: A, invocation: Invocation) -> ToolResult:

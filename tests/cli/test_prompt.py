@@ -109,3 +109,9 @@ def test_a_slash_command_prints_its_outcome(project, model):
     assert cli("prompt", "/model", cwd=project).stdout.startswith("Choose a model\n/model standin/m\t")
     unknown = cli("prompt", "/nonsense", cwd=project)
     assert (unknown.returncode, "Unknown command" in unknown.stderr, model.requests) == (1, True, [])
+
+
+def test_an_empty_reply_and_a_missing_file_are_said(project, model):
+    model.respond = [""]
+    ended = cli("prompt", "See @nosuch.py", cwd=project)
+    assert (ended.stdout, "nosuch.py" in ended.stderr, "empty reply" in ended.stderr) == ("", True, True)

@@ -195,7 +195,7 @@ def test_a_tool_that_a_server_adds_can_be_found(local, model, agent_dir):
     eventually(lambda: "mcp__a__grown" in results(local, model, ("tool_search", {"query": "arrival"}))[0])
 
 
-def test_a_mistake_in_an_entry_is_named_and_costs_only_that_server(local, agent_dir):
+def test_a_mistake_in_an_entry_is_named_and_costs_only_that_server(local, model, agent_dir):
     url = "http://127.0.0.1/mcp"
     servers = {
         "good": small(),

@@ -118,8 +118,8 @@ def test_a_range_sends_its_text_and_diagnostics(nvim, standin, project):
 
 def test_a_prompt_that_cannot_be_sent_goes_back_in_the_input(nvim):
     nvim.run("PiLsp prompt Nobody is there")
-    nvim.tells("model")
-    assert nvim.text("prompt") == "Nobody is there"
+    nvim.shows("chat", "No model is chosen.")
+    assert nvim.shows("prompt", "Nobody") == "Nobody is there"
 
 
 def test_a_provider_failure_shows_in_the_transcript(nvim, standin):

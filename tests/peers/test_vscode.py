@@ -271,7 +271,7 @@ def test_folders_sessions_and_a_crash(start, project, model):
         server.kill()
         expect(window.chat.get_by_role("alert")).to_have_count(0)
         # The prompt had reached the session, so it is not offered again.
-        expect(window.chat).to_contain_text("Interrupted")
+        expect(window.chat).to_contain_text("interrupted")
         expect(window.input).to_have_value("")
         window.send("Are you there?")
         expect(window.row("Back again.")).to_be_visible()

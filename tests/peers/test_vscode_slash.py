@@ -63,7 +63,7 @@ def test_each_command_does_the_matching_thing(start, project, agent_dir, model):
         window.page.keyboard.press("Enter")
         expect(window.input).to_have_value(re.compile("item 8"))
         window.send("/nonsense")
-        expect(window.notice("Unknown command /nonsense")).to_be_visible()
+        expect(window.chat.locator(".refusal")).to_contain_text("Unknown command /nonsense")
         expect(window.input).to_have_value("/nonsense")
         window.send("/mcp")
         expect(window.tab).to_contain_text("jobs: running")

@@ -39,7 +39,7 @@ vim.api.nvim_create_autocmd({ "BufReadPost", "BufWritePost" }, {
 
 vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufFilePost" }, {
   group = group,
-  pattern = "settings.json",
+  pattern = { "settings.json", "models.json" },
   desc = "Help in Pi's settings files",
   callback = function(event)
     require("pi-lsp.server.settings").offer_help(event.buf)

@@ -3,6 +3,7 @@
 import type * as vscode from "vscode";
 import type { Approval } from "./messages";
 import type { FolderEvent } from "./calls";
+import { followPlace } from "./place";
 import type { Question, Selection } from "./protocol";
 import type { Server } from "./server";
 import type { SidebarView } from "./sidebar";
@@ -14,7 +15,12 @@ export class Chat {
   constructor(
     private readonly view: SidebarView,
     server: Server,
+    private readonly context: vscode.ExtensionContext,
   ) {
+    const place = followPlace(context, server, showPlace);
+    function showPlace() {
+      view.post({ type: "place", shown: place() });
+    }
     server.onClient((client) => {
       client.onNotification("pi-lsp/event", (event: FolderEvent) => {
         if (event.folder === server.state.status?.folder) view.post({ type: "event", event });
@@ -27,10 +33,25 @@ export class Chat {
       });
     });
     view.onMessage((message) => {
-      if (message.type === "ready") this.showApprovals();
+      if (message.type === "ready") {
+        this.showApprovals();
+        showPlace();
+      }
       if (message.type !== "answer") return;
       for (const [{ id }, settle] of this.pending) if (id === message.id) settle(message.choice);
     });
+  }
+
+  /** Open beside the tree, the first time in a workspace. After that, the layout is the user's. */
+  async introduce(): Promise<void> {
+    if (this.context.workspaceState.get("chatIntroduced")) return;
+    await this.context.workspaceState.update("chatIntroduced", true);
+    await this.view.reveal({ preserveFocus: true });
+  }
+
+  /** Say by the input why a prompt was not sent. A notification would cover it. */
+  refuse(text: string): void {
+    void this.view.reveal({ preserveFocus: true }, { type: "refused", text });
   }
 
   /** Focus the input, and add to it. */

@@ -24,7 +24,12 @@ export function createClient(program: string, outputChannel: vscode.LogOutputCha
         isSettings(document) ? next(document, position, token) : undefined,
       provideCodeActions: () => undefined,
     },
-    initializationOptions: { restricted: !vscode.workspace.isTrusted, handlesAsk: true, handlesSave: true },
+    initializationOptions: {
+      restricted: !vscode.workspace.isTrusted,
+      handlesAsk: true,
+      handlesSave: true,
+      handlesLoad: true,
+    },
     initializationFailedHandler: () => false,
     outputChannel,
     revealOutputChannelOn: RevealOutputChannelOn.Never,
@@ -37,6 +42,14 @@ export function createClient(program: string, outputChannel: vscode.LogOutputCha
     const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
     return !document.isDirty || document.save();
   });
+  // After a reload, a tab has no document until it is clicked.
+  client.onRequest("pi-lsp/load", async ({ uri }: { uri: string }) => {
+    const file = vscode.Uri.parse(uri);
+    const inputs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.map(({ input }) => input));
+    const hasTab = inputs.some((input) => input instanceof vscode.TabInputText && input.uri.fsPath === file.fsPath);
+    if (hasTab) await vscode.workspace.openTextDocument(file);
+    return hasTab;
+  });
   return client;
 }
 
@@ -48,5 +61,5 @@ class QuietClient extends LanguageClient {
 }
 
 function isSettings(document: vscode.TextDocument): boolean {
-  return document.uri.path.endsWith("/settings.json");
+  return /\/(settings|models)\.json$/.test(document.uri.path);
 }

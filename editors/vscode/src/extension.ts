@@ -18,13 +18,14 @@ let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context.workspaceState));
-  new SidebarView("tree", context, server);
+  const tree = new SidebarView("tree", context, server);
   const parts = {
     server,
-    chat: new Chat(new SidebarView("chat", context, server), server),
+    chat: new Chat(new SidebarView("chat", context, server), server, context),
     pages: new Pages(context.extensionUri, server),
     draft: new Draft(server),
   };
+  tree.onMessage(({ type }) => type === "ready" && parts.chat.introduce());
   const groups = [compactionCommands, entryCommands, sessionCommands, promptCommands, setupCommands];
   for (const [id, handler] of groups.flatMap((group) => Object.entries(group(parts)))) {
     // Left to VS Code, an error's text would be shown with its links live.

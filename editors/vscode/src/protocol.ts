@@ -4,6 +4,7 @@ export interface Say {
   text: string;
   mode?: "followUp" | "steer";
   selection?: Selection | null;
+  place?: Place | null;
   summarizer?: string | null;
   id?: string | null;
 }
@@ -17,6 +18,13 @@ export interface Selection {
   diagnostics?: string[];
 }
 
+/** Where the user is in a file. Lines are counted from 1. */
+export interface Place {
+  path: string;
+  line: number;
+  endLine?: number;
+}
+
 /** The end of a prompt. If `stored` is false, it neither reached the session nor was carried out. */
 export interface Answer {
   message: string;
@@ -25,10 +33,12 @@ export interface Answer {
   errorMessage: string | null;
   stored: boolean;
   compaction?: Compacted | null;
-  show?: "menu" | "notice" | "page" | "tree" | null;
+  show?: "file" | "input" | "menu" | "notice" | "page" | "tree" | null;
   choices?: Choice[] | null;
   markdown?: string | null;
   editorText?: string | null;
+  prefix?: string | null;
+  file?: string | null;
 }
 
 /** A stored compaction, or only `cancelled`. */
@@ -75,6 +85,7 @@ export interface Arguments {
 
 export interface Stopped {
   aborted: boolean;
+  runningIn?: string | null;
   message: string;
 }
 
@@ -92,9 +103,10 @@ export interface Transcript {
   hasEarlier: boolean;
   firstId: string | null;
   lastId: string | null;
+  obstacle?: Obstacle | null;
 }
 
-/** One entry of the conversation. `text` is Markdown, and `detail` is what a client folds. */
+/** One entry of the conversation. `text` is Markdown, except the user's. `detail` is what a client folds. */
 export interface Item {
   id: string;
   kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "note" | "tool" | "user";
@@ -104,6 +116,42 @@ export interface Item {
   diff: string | null;
   failed: boolean;
   error: string | null;
+  outcome?: string;
+  links?: Link[];
+  attached?: Attached[];
+  changes?: Changes | null;
+  setAside?: boolean;
+}
+
+/** `text` stands for a file. There is no `path` if that is not a file now. */
+export interface Link {
+  text: string;
+  path: string | null;
+  line?: number;
+}
+
+export interface Attached {
+  kind: "cursor" | "file" | "image" | "missing" | "skill";
+  link: Link;
+  description: string;
+}
+
+export interface Changes {
+  title: string;
+  files: Change[];
+}
+
+export interface Change {
+  file: Link;
+  size: string;
+  diff: string;
+}
+
+/** Why no prompt can be sent now. If there is a remedy, it is called `button`, and is to send `prompt`. */
+export interface Obstacle {
+  text: string;
+  button?: string | null;
+  prompt?: string | null;
 }
 
 export interface Compact {
@@ -315,6 +363,61 @@ export interface Entries {
   entryIds: string[];
 }
 
+export interface ModelList {
+  models: ModelItem[];
+  thinkingLevels: ("high" | "low" | "max" | "medium" | "minimal" | "off" | "xhigh")[];
+  message: string;
+}
+
+export interface ModelItem {
+  model: string;
+  description: string;
+}
+
+export interface ChooseModel {
+  model: string;
+}
+
+export interface ChooseThinking {
+  level: "high" | "low" | "max" | "medium" | "minimal" | "off" | "xhigh";
+}
+
+export interface FileToOpen {
+  path: string;
+  message: string;
+}
+
+export interface Trust {
+  trusted: boolean;
+}
+
+export interface Trusted {
+  trusted: boolean;
+  message: string;
+}
+
+export interface Diagnosis {
+  message: string;
+  facts: Fact[];
+  problems: string[];
+  markdown: string;
+}
+
+export interface Fact {
+  name: string;
+  value: string;
+}
+
+export interface SetUp {
+  text?: string;
+}
+
+/** Newest first, each once. */
+export interface EarlierPrompts {
+  prompts: string[];
+  message: string;
+}
+
 /** What fills the context, and what the whole session has used. */
 export interface MeterReport {
   message: string;
@@ -412,51 +515,6 @@ export interface Delete {
   path: string;
 }
 
-export interface ModelList {
-  models: ModelItem[];
-  thinkingLevels: ("high" | "low" | "max" | "medium" | "minimal" | "off" | "xhigh")[];
-  message: string;
-}
-
-export interface ModelItem {
-  model: string;
-  description: string;
-}
-
-export interface ChooseModel {
-  model: string;
-}
-
-export interface ChooseThinking {
-  level: "high" | "low" | "max" | "medium" | "minimal" | "off" | "xhigh";
-}
-
-export interface FileToOpen {
-  path: string;
-  message: string;
-}
-
-export interface Trust {
-  trusted: boolean;
-}
-
-export interface Trusted {
-  trusted: boolean;
-  message: string;
-}
-
-export interface Diagnosis {
-  message: string;
-  facts: Fact[];
-  problems: string[];
-  markdown: string;
-}
-
-export interface Fact {
-  name: string;
-  value: string;
-}
-
 export interface TreePage {
   filter?: "all" | "default" | "labeled" | "summaries" | "user";
   query?: string;
@@ -552,6 +610,11 @@ export interface Retrying {
   text: string;
 }
 
+/** The message under way, if there is one, is about to be reported again from its start. */
+export interface Rejoined {
+  event: "rejoin";
+}
+
 /** A tool, or the user's own command, is running. */
 export interface ToolStarted {
   event: "toolStart";
@@ -583,11 +646,13 @@ export interface CompactionEnded {
   event: "compacted";
   reason: "manual" | "overflow" | "threshold";
   entryId: string | null;
+  tokensBefore?: number;
+  tokensAfter?: number;
 }
 
 /** The `data` of an LSP error. */
 export interface ErrorData {
-  code: "aborted" | "busy" | "draftEdited" | "nothingToCompact" | "provider" | "session" | "settings" | "summary" | "tool" | "usage";
+  code: "aborted" | "busy" | "draftEdited" | "noModel" | "nothingToCompact" | "provider" | "session" | "settings" | "summary" | "tool" | "usage";
   retry?: Retry | null;
 }
 
@@ -603,9 +668,10 @@ export interface Question {
   folder: string;
   question: string;
   choices: string[];
+  diff?: string | null;
 }
 
-export type RunEvent = TextDelta | ThinkingDelta | CallBegun | Retrying | ToolStarted | ToolPrinted | Stored | CompactionStarted | CompactionEnded;
+export type RunEvent = TextDelta | ThinkingDelta | CallBegun | Retrying | Rejoined | ToolStarted | ToolPrinted | Stored | CompactionStarted | CompactionEnded;
 
 /** Each call's argument and result. */
 export interface Commands {
@@ -613,6 +679,7 @@ export interface Commands {
   "pi-lsp.takeUnsent": [TakeUnsent, Unsent];
   "pi-lsp.abort": [Arguments, Stopped];
   "pi-lsp.transcript": [TranscriptPage, Transcript];
+  "pi-lsp.rejoin": [Arguments, null];
   "pi-lsp.compact": [Compact, Compacted];
   "pi-lsp.previewCompaction": [PreviewCompaction, Preview | null];
   "pi-lsp.draftCompaction": [WriteDraft, Drafted];
@@ -628,6 +695,14 @@ export interface Commands {
   "pi-lsp.prune": [Prune, Edited];
   "pi-lsp.drop": [Entries, Edited];
   "pi-lsp.restore": [Entries, Edited];
+  "pi-lsp.listModels": [Arguments, ModelList];
+  "pi-lsp.setModel": [ChooseModel, Status];
+  "pi-lsp.setThinkingLevel": [ChooseThinking, Status];
+  "pi-lsp.projectSettings": [Arguments, FileToOpen];
+  "pi-lsp.trust": [Trust, Trusted];
+  "pi-lsp.doctor": [Arguments, Diagnosis];
+  "pi-lsp.setUp": [SetUp, Answer];
+  "pi-lsp.earlierPrompts": [Arguments, EarlierPrompts];
   "pi-lsp.status": [Arguments, Status];
   "pi-lsp.meter": [Arguments, MeterReport];
   "pi-lsp.context": [Arguments, ContextEntries];
@@ -637,12 +712,6 @@ export interface Commands {
   "pi-lsp.renameSession": [Rename, Status];
   "pi-lsp.forkSession": [Fork, Forked];
   "pi-lsp.deleteSession": [Delete, Said];
-  "pi-lsp.listModels": [Arguments, ModelList];
-  "pi-lsp.setModel": [ChooseModel, Status];
-  "pi-lsp.setThinkingLevel": [ChooseThinking, Status];
-  "pi-lsp.projectSettings": [Arguments, FileToOpen];
-  "pi-lsp.trust": [Trust, Trusted];
-  "pi-lsp.doctor": [Arguments, Diagnosis];
   "pi-lsp.tree": [TreePage, Rows];
   "pi-lsp.entry": [OneEntry, EntryPage];
   "pi-lsp.label": [Label, Said];

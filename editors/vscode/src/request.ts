@@ -2,9 +2,16 @@
 
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, type LanguageClient, State, WorkDoneProgress } from "vscode-languageclient/node";
+import {
+  ExecuteCommandRequest,
+  type LanguageClient,
+  ResponseError,
+  State,
+  WorkDoneProgress,
+} from "vscode-languageclient/node";
 import { inert } from "./notices";
 import type { Command } from "./calls";
+import type { ErrorData } from "./protocol";
 
 // Work that ends sooner than this gets no notification, which would only flash.
 const QUICK_MS = 500;
@@ -43,4 +50,9 @@ export async function request(client: LanguageClient, command: Command, argument
     listener.dispose();
     cancel.dispose();
   }
+}
+
+/** The kind of a failure that the server reported. */
+export function codeOf(error: unknown): ErrorData["code"] | undefined {
+  return error instanceof ResponseError ? (error.data as ErrorData | undefined)?.code : undefined;
 }

@@ -2,9 +2,9 @@
 
 import type { Action, FromWebview, Read, Target, ToWebview } from "../src/messages";
 import type { Argument, Result } from "../src/calls";
-import type { Say } from "../src/protocol";
+import type { Link, Say } from "../src/protocol";
 
-export const host = acquireVsCodeApi<{ input: string }>();
+export const host = acquireVsCodeApi<{ input?: string; placeOff?: boolean }>();
 const waiting = new Map<number, PromiseWithResolvers<unknown>>();
 let requests = 0;
 
@@ -12,7 +12,7 @@ export function post(message: FromWebview): void {
   host.postMessage(message);
 }
 
-export function execute(command: Action["command"], argument?: Target | Say): void {
+export function execute(command: Action["command"], argument?: Target | Say | Link): void {
   post({ type: "command", command, argument });
 }
 

@@ -2,21 +2,23 @@
 
 import type { Say, Selection, Status } from "../src/protocol";
 import { execute, host } from "./bridge";
-import { button, element, fill, icon, iconButton } from "./dom";
+import { button, element, fill, iconButton } from "./dom";
+import { History } from "./history";
+import { PlaceChip } from "./place";
 import { Suggestions } from "./suggestions";
 
 export class Composer {
   private readonly input = Object.assign(element("textarea", ""), { ariaLabel: "Prompt", rows: 1 });
   private readonly suggestions = new Suggestions(this.input);
-  private readonly attachment = element("div", "attachment");
+  private readonly history = new History(this.input, (text) => this.write(text));
+  readonly place = new PlaceChip();
   private readonly model = button("quiet model", "", () => execute("piLsp.chooseModel"));
   private readonly thinking = button("quiet", "", () => execute("piLsp.chooseThinkingLevel"));
   private readonly stop = iconButton("debug-stop", "Stop", () => execute("piLsp.abort"));
   private readonly later = iconButton("history", "Send When Finished (Alt+Enter)", () => this.send("followUp"));
   private readonly now = iconButton("send", "Send (Enter)", () => this.send("steer"));
   private readonly tools = element("div", "tools", this.model, this.thinking, this.stop, this.later, this.now);
-  readonly element = element("div", "composer", this.suggestions.element, this.attachment, this.input, this.tools);
-  private selection?: Selection;
+  readonly element = element("div", "composer", this.suggestions.element, this.place.element, this.input, this.tools);
   private handedBack = "";
 
   constructor(private readonly sent: () => void) {
@@ -27,7 +29,7 @@ export class Composer {
     this.input.onkeydown = (event) => {
       // While an input method is composing, Enter picks a candidate.
       if (event.isComposing) return;
-      if (this.suggestions.take(event)) event.preventDefault();
+      if (this.suggestions.take(event) || this.history.take(event)) event.preventDefault();
       else if (event.key === "Enter" && !event.shiftKey) {
         event.preventDefault();
         this.send(event.altKey ? "followUp" : "steer");
@@ -53,41 +55,28 @@ export class Composer {
       this.write(typed ? `${typed}\n\n${text}` : text);
       this.handedBack = text;
     }
-    if (selection) this.attach(selection);
+    if (selection) this.place.attach(selection);
     this.input.focus();
   }
 
   /** Prompts that were never sent go before what the user has typed since. */
   putBack(text: string, selection: Selection | undefined): void {
     this.write([text, this.input.value].filter(Boolean).join("\n\n"));
-    if (selection) this.attach(selection);
+    if (selection) this.place.attach(selection);
   }
 
   private send(mode: Say["mode"]): void {
     if (!this.input.value.trim()) return;
-    execute("piLsp.send", { text: this.input.value, mode, selection: this.selection });
+    execute("piLsp.send", { text: this.input.value, mode, ...this.place.argument });
     this.write("");
     this.suggestions.close();
-    this.attach(undefined);
+    this.history.forget();
+    this.place.attach(undefined);
     this.sent();
   }
 
   private write(input: string): void {
     if (this.input.value !== input) this.input.value = input;
-    host.setState({ input });
-  }
-
-  private attach(selection: Selection | undefined): void {
-    this.selection = selection;
-    fill(this.attachment);
-    if (!selection) return;
-    const { path, startLine, endLine, diagnostics = [] } = selection;
-    fill(
-      this.attachment,
-      icon("file-code"),
-      element("span", "text", `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ""}`),
-      diagnostics.length > 0 && element("span", "warning", icon("warning"), ` ${diagnostics.length}`),
-      iconButton("close", "Remove the Selection", () => this.attach(undefined)),
-    );
+    host.setState({ ...host.getState(), input });
   }
 }

@@ -16,7 +16,7 @@ export class Live {
     if (event.event === "stored") {
       this.streaming?.article.classList.add("stored");
       this.streaming = undefined;
-    } else if (event.event === "retry") {
+    } else if (event.event === "retry" || event.event === "rejoin") {
       this.drop();
     } else if (event.event === "text") {
       const streaming = this.begin();
@@ -37,6 +37,12 @@ export class Live {
   /** What the next page of the transcript will hold. It stays on show until then, so nothing flickers. */
   stored(): Element[] {
     return [...this.element.querySelectorAll(".stored")];
+  }
+
+  /** For another folder, whose transcript holds none of this. */
+  clear(): void {
+    this.drop();
+    fill(this.element);
   }
 
   drop(): void {

@@ -1,6 +1,7 @@
 // The scrolling conversation. It stays at the end unless the user has scrolled away.
 
 import { coalesced, messageOf } from "../src/common";
+import type { Obstacle } from "../src/protocol";
 import { server } from "./bridge";
 import { button, element, fill } from "./dom";
 import { drawItem } from "./item";
@@ -24,7 +25,7 @@ export class Transcript {
   private shown: { path?: string | null; firstId?: string; lastId?: string } = {};
   private following = true;
 
-  constructor() {
+  constructor(private readonly showObstacle: (obstacle: Obstacle | undefined) => void) {
     const box = this.element;
     let lastTop = 0;
     this.earlier.hidden = true;
@@ -64,6 +65,7 @@ export class Transcript {
     this.items.append(...page.items.map(drawItem));
     for (const article of replaced) article.remove();
     fill(this.trouble);
+    this.showObstacle(page.obstacle ?? undefined);
     while (this.following && this.items.childElementCount > MOST_ITEMS) {
       this.items.firstElementChild?.remove();
       this.shown.firstId = this.items.querySelector("article")?.dataset.id;

@@ -31,6 +31,7 @@ return {
   ["recall"] = { "actions.entries", "recall" },
   ["rename"] = { "actions.sessions", "rename" },
   ["settings"] = { "actions.setup", "settings" },
+  ["setup"] = { "actions.prompting", "set_up" },
   ["thinking"] = { "actions.setup", "thinking", complete = "thinking_levels" },
   ["tree"] = { "tree", "focus", complete = "filters" },
   ["trust"] = { "actions.setup", "trust", complete = "trust_answers" },

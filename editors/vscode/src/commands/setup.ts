@@ -17,9 +17,9 @@ export function setupCommands({ server, pages }: Parts): Handlers {
   }
 
   async function chooseModel() {
-    const { models, message } = await server.run("pi-lsp.listModels", {});
+    const { models } = await server.run("pi-lsp.listModels", {});
     if (!models.length) {
-      tell("warning", message);
+      await vscode.commands.executeCommand("piLsp.setUp");
       return;
     }
     const options = models.map(({ model, description }) => ({ value: model, description }));

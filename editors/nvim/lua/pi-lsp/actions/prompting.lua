@@ -41,10 +41,35 @@ local function show(folder, answer)
       return choice.description == "" and choice.label or ("%s  (%s)"):format(choice.label, choice.description)
     end)
     if chosen then
-      M.send(folder, chosen.prompt, {})
+      M.follow(folder, chosen.prompt)
     end
+  elseif answer.show == "input" then
+    local typed = require("pi-lsp.ui.pick").text(answer.message)
+    if typed then
+      M.follow(folder, answer.prefix .. typed)
+    end
+  elseif answer.show == "file" then
+    require("pi-lsp.chat.place").open({ path = answer.file })
+    task.tell(answer.message)
   end
   require("pi-lsp.chat").hand_back(folder, answer.editorText)
+end
+
+--- A step of a menu. It was not typed, so it does not go back in the input if it fails.
+---@async
+---@param folder pi_lsp.Folder
+---@param text string
+function M.follow(folder, text)
+  -- Below the lines that Neovim's own picker leaves, the next message would have to be dismissed.
+  vim.cmd.redraw()
+  show(folder, folder:call("prompt", { text = text }))
+end
+
+---@async
+---@param folder pi_lsp.Folder
+---@param given pi_lsp.Invocation
+function M.set_up(folder, given)
+  show(folder, folder:call("setUp", { text = given.text }))
 end
 
 --- Returns when the run has ended. A prompt that never reached the session goes back in the input.
@@ -55,9 +80,11 @@ end
 function M.send(folder, text, options)
   local mode = options.follow_up and "followUp" or "steer"
   local id, unsent = ("%x-%x"):format(vim.fn.getpid(), vim.uv.hrtime()), require("pi-lsp.chat.unsent")
+  local place = require("pi-lsp.chat.place")
+  local where = not place.off and place.find(folder.root) or nil
   under_way[folder] = (under_way[folder] or 0) + 1
   local ok, result = unsent.watch(folder, { id = id, text = text, selection = options.selection }, function()
-    return folder:call("prompt", { id = id, text = text, mode = mode, selection = options.selection })
+    return folder:call("prompt", { id = id, text = text, mode = mode, selection = options.selection, place = where })
   end)
   -- Approvals belong to a run. Neovim does not tell a handler its request's id, so `$/cancelRequest` is no use.
   -- A slash command, or a prompt that is refused, can end while the run goes on.
@@ -66,7 +93,9 @@ function M.send(folder, text, options)
     require("pi-lsp.ui.question").withdraw(folder)
   end
   local chat = require("pi-lsp.chat").of(folder)
-  if not ok then
+  if not ok and getmetatable(result) == require("pi-lsp.server").NoModel then
+    return M.set_up(folder, {})
+  elseif not ok then
     error(result, 0)
   elseif result.errorMessage and not require("pi-lsp.ui.windows").showing(chat.transcript.buf) then
     error(result.errorMessage, 0)

@@ -12,7 +12,7 @@ function M.model(folder, given)
   if not model then
     local listed = folder:call("listModels")
     if #listed.models == 0 then
-      error(listed.message, 0)
+      return require("pi-lsp.actions.prompting").set_up(folder, {})
     end
     model = (pick.one("Model", listed.models, function(item)
       return ("%s  (%s)"):format(item.model, item.description)
@@ -52,10 +52,7 @@ end
 ---@async
 ---@param folder pi_lsp.Folder
 function M.settings(folder)
-  local buf = vim.fn.bufadd(folder:call("projectSettings").path)
-  vim.api.nvim_set_current_win(require("pi-lsp.ui.windows").main())
-  vim.bo[buf].buflisted = true
-  vim.cmd.buffer(buf)
+  require("pi-lsp.chat.place").open(folder:call("projectSettings"))
 end
 
 ---@async

@@ -32,8 +32,8 @@ function M.attach(folder, buf)
   local asked
   local offer = task.coalesced(function()
     local text = typed_in(buf)
-    -- Opening or closing the menu counts as a change too.
-    if not text or text == asked then
+    -- Opening or closing the menu counts as a change too. After an earlier prompt, a menu would take the next <Up>.
+    if not text or text == asked or text == vim.b[buf].pi_lsp_recalled then
       return
     end
     asked = text

@@ -3,11 +3,14 @@ local Input = require("pi-lsp.chat.input")
 local Transcript = require("pi-lsp.chat.transcript")
 local buffers = require("pi-lsp.ui.buffers")
 local meter = require("pi-lsp.ui.meter")
+local place = require("pi-lsp.chat.place")
 local windows = require("pi-lsp.ui.windows")
 
 local M = {}
 
 local INPUT_LINES = 5
+-- In a narrower bar, every key would leave no room for the place.
+local WIDE_COLUMNS = 64
 
 ---@class pi_lsp.Chat
 ---@field folder pi_lsp.Folder
@@ -41,6 +44,13 @@ local function map_keys(chat)
   local function toggle_fold()
     chat.transcript:toggle()
   end
+  local function open_file()
+    chat.transcript:open_file()
+  end
+  local function toggle_place()
+    place.off = not place.off
+    chat:show_input_bar()
+  end
   local function type_prompt()
     M.focus(chat.folder)
   end
@@ -53,11 +63,13 @@ local function map_keys(chat)
     { "<CR>", "send, or steer a run", sender(false) },
     { "<C-s>", "the same, in Insert mode too", sender(false), mode = { "n", "i" } },
     { "g<CR>", "send when the run has finished", sender(true) },
+    { "gp", "tell the agent your place, or stop", toggle_place },
     unpack(shared),
-  })
+  }, { "<Up>   earlier prompts" })
   buffers.map_with_help(chat.transcript.buf, {
     { "<CR>", "show the whole entry", select },
     { "<Tab>", "unfold or fold", toggle_fold },
+    { "gf", "open the file", open_file },
     { "i", "type a prompt", type_prompt },
     unpack(shared),
   })
@@ -81,15 +93,25 @@ end
 function Chat:refresh()
   local status = self.folder.status or {}
   if #vim.fn.win_findbuf(self.transcript.buf) > 0 then
-    local model = status.model or "No model: see :PiLsp model"
+    local model = status.model or "No model"
     windows.set_bar(self.transcript.buf, { { model, "PiLspTitle" } }, meter.chunks(self.folder.status))
     self.transcript.load()
   end
-  if vim.api.nvim_buf_is_loaded(self.input.buf) then
-    local keys = status.activity and { { "<C-s>", "steer" }, { "g<CR>", "follow up" }, { "<C-c>", "stop" } }
-      or { { "<C-s>", "send" }, { "g?", "keys" } }
-    windows.set_bar(self.input.buf, { { "Prompt", "PiLspTitle" } }, windows.hints(keys))
+  self:show_input_bar()
+end
+
+function Chat:show_input_bar()
+  local win = windows.showing(self.input.buf)
+  if not win then
+    return
   end
+  local keys = { { "<C-s>", "send" }, { "g?", "keys" } }
+  if (self.folder.status or {}).activity then
+    local is_wide = vim.api.nvim_win_get_width(win) >= WIDE_COLUMNS
+    keys = is_wide and { { "<C-s>", "steer" }, { "g<CR>", "follow up" } } or {}
+    table.insert(keys, { "<C-c>", "stop" })
+  end
+  windows.set_bar(self.input.buf, place.chunks(self.folder.root), windows.hints(keys))
 end
 
 --- Open the windows, and leave the cursor where it is.
@@ -106,6 +128,15 @@ function Chat:show()
   if not below then
     below = vim.api.nvim_open_win(self.input.buf, false, { split = "below", win = above, height = INPUT_LINES })
     windows.dress(below, { winfixheight = true, winfixwidth = true })
+    self:show_input_bar()
+    vim.api.nvim_create_autocmd({ "CursorMoved", "BufEnter" }, {
+      group = vim.api.nvim_create_augroup("pi-lsp.place." .. self.input.buf, {}),
+      desc = "Show the user's place above the chat's input",
+      callback = function()
+        self:show_input_bar()
+        return #vim.fn.win_findbuf(self.input.buf) == 0
+      end,
+    })
   end
   return above, below
 end

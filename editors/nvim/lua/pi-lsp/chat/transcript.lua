@@ -16,6 +16,7 @@ local EMPTY = "Type a prompt below.\n\n`@path` attaches a file, `!command` runs 
 ---@field private lines pi_lsp.ChatLine[]
 ---@field private settled integer How many of the lines belong to stored items.
 ---@field private span { path?: string, firstId?: string, lastId?: string, hasEarlier?: boolean }
+---@field private obstacle? { text: string, button?: string, prompt?: string }
 ---@field private frame_due? boolean
 local Transcript = {}
 Transcript.__index = Transcript
@@ -30,6 +31,11 @@ function Transcript.create(folder)
     self:fetch()
   end)
   self:draw({})
+  if (folder.status or {}).activity then
+    task.run(function()
+      folder:call("rejoin")
+    end)
+  end
   return self
 end
 
@@ -54,7 +60,7 @@ function Transcript:fetch()
   self.live = vim.tbl_filter(function(item)
     return not covered[item.id or item]
   end, self.live)
-  self.span.lastId = page.lastId
+  self.span.lastId, self.obstacle = page.lastId, page.obstacle
   if page.reset then
     self.span, self.stored, self.settled = page, {}, 0
   end
@@ -77,22 +83,46 @@ end
 --- Unfold or fold the item under the cursor.
 function Transcript:toggle()
   local number = vim.fn.line(".")
-  local item = self.lines[number].item
-  if item then
-    while number > 1 and self.lines[number - 1].item == item and #self.lines[number - 1] > 0 do
+  local fold = self.lines[number].fold or self.lines[number].item
+  if fold then
+    while number > 1 and self.lines[number - 1].fold == fold do
       number = number - 1
     end
     vim.fn.cursor(number, 1)
-    item.toggled = not item.toggled
+    fold.toggled = not fold.toggled
     self:redraw({})
   end
 end
 
---- On the first line, load earlier messages. Elsewhere, show the whole entry.
+--- The file that the line is about, or else the one whose name is nearest to the cursor.
+function Transcript:open_file()
+  local line, text, column = self.lines[vim.fn.line(".")], vim.api.nvim_get_current_line(), vim.fn.col(".")
+  local link, nearest = line.link, math.huge
+  for _, named in ipairs(not link and line.item and line.item.links or {}) do
+    local first, last = text:find(named.text, 1, true)
+    while first do
+      local distance = math.max(first - column, column - last, 0)
+      if distance < nearest or (distance == nearest and #named.text > #link.text) then
+        link, nearest = named, distance
+      end
+      first, last = text:find(named.text, last + 1, true)
+    end
+  end
+  if not (link and link.path) then
+    error(link and link.text .. " is not a file now." or "This line names no file.", 0)
+  end
+  require("pi-lsp.chat.place").open(link)
+end
+
+--- Do what the line offers: open its file, take its remedy, show its whole entry or load earlier messages.
 ---@async
 function Transcript:select()
   local line, span = self.lines[vim.fn.line(".")], self.span
-  if line.item and not line.item.live then
+  if line.is_file then
+    self:open_file()
+  elseif line.prompt then
+    require("pi-lsp.actions.prompting").follow(self.folder, line.prompt)
+  elseif line.item and not line.item.live then
     require("pi-lsp.actions.entries").show(self.folder, line.item.id)
   elseif line.earlier then
     local before = span.firstId
@@ -116,6 +146,10 @@ function Transcript:stream(event)
     local item = last and last.kind == "assistant" and last or begin("assistant", "Assistant")
     local field = event.event == "text" and "text" or "detail"
     item[field], item.error = item[field] .. event.text, nil
+  elseif event.event == "rejoin" then
+    self.live = vim.tbl_filter(function(item)
+      return item.id ~= nil
+    end, self.live)
   elseif event.event == "retry" then
     local item = last or begin("assistant", "Assistant")
     item.text, item.detail, item.error = "", "", event.text
@@ -155,7 +189,16 @@ function Transcript:tail()
   if self.folder.failure then
     vim.list_extend(lines, buffers.lines_of("\n" .. self.folder.failure, "PiLspFailed"))
   end
-  return (previous or #lines > 0) and lines or buffers.lines_of(EMPTY, "PiLspHint")
+  lines = (previous or #lines > 0) and lines or buffers.lines_of(EMPTY, "PiLspHint")
+  local obstacle = self.obstacle
+  if obstacle then
+    vim.list_extend(lines, buffers.lines_of("\n" .. obstacle.text, "PiLspLabel"))
+    if obstacle.prompt then
+      local remedy = ("› %s: send %s"):format(obstacle.button, obstacle.prompt)
+      table.insert(lines, { { remedy, "PiLspKey" }, prompt = obstacle.prompt })
+    end
+  end
+  return lines
 end
 
 --- Add stored items, and redraw what is below them. A window that shows the end keeps showing it.

@@ -53,6 +53,20 @@ function M.apply(change)
   return true
 end
 
+--- Load a buffer that is only listed, as after a session is restored, so that `u` can take an edit back.
+---@param uri string
+---@return boolean loaded
+function M.load(uri)
+  local path = vim.fs.normalize(vim.uri_to_fname(uri), { expand_env = false })
+  for _, listed in ipairs(vim.fn.getbufinfo({ buflisted = 1 })) do
+    local real = listed.loaded == 0 and vim.uv.fs_realpath(listed.name)
+    if real and vim.fs.normalize(real, { expand_env = false }) == path then
+      return (pcall(vim.fn.bufload, listed.bufnr))
+    end
+  end
+  return false
+end
+
 ---@param uri string
 ---@return boolean saved
 function M.save(uri)

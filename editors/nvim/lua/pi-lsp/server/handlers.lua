@@ -31,12 +31,17 @@ return {
       folder = Folder.find(params.folder),
       title = "The agent needs your approval",
       text = params.question,
+      lines = params.diff and require("pi-lsp.chat.items").diff_lines(params.diff),
       choices = params.choices,
       on_answer = function(choice)
         coroutine.resume(thread, choice or vim.NIL)
       end,
     })
     return coroutine.yield()
+  end,
+
+  ["pi-lsp/load"] = function(_, params)
+    return edits.load(params.uri)
   end,
 
   ["pi-lsp/save"] = function(_, params)

@@ -14,7 +14,7 @@ local starting = false
 local last_crash, crashes = 0, 0
 
 --- Who waits for the server, and for what: "start" or a command's name.
----@type table<fun(failure: string?, result: any, retry: table?), string>
+---@type table<fun(failure: any, result: any, retry: table?), string>
 local waiting = {}
 
 local function wait_for(what, begin)
@@ -86,7 +86,7 @@ function M.connect()
       -- So that a command such as `python -m pi_lsp` cannot load code from the workspace.
       cmd_cwd = vim.uv.os_homedir(),
       root_dir = vim.fn.getcwd(),
-      init_options = { handlesAsk = true, handlesSave = true },
+      init_options = { handlesAsk = true, handlesSave = true, handlesLoad = true },
       -- So that an edit names the version of the text that it was made for.
       capabilities = { workspace = { workspaceEdit = { documentChanges = true } } },
       handlers = require("pi-lsp.server.handlers"),
@@ -120,6 +120,13 @@ local function without_nulls(value)
   end
 end
 
+--- The metatable of the one error that callers tell apart, since a set-up can follow it.
+M.NoModel = {
+  __tostring = function(failure)
+    return failure.message
+  end,
+}
+
 --- Returns the result. Raises the server's error message, unless the error offers a `retry`.
 ---@async
 ---@param client vim.lsp.Client
@@ -134,9 +141,11 @@ function M.execute(client, name, argument)
       "workspace/executeCommand",
       { command = "pi-lsp." .. name, arguments = { argument } },
       function(failure, result)
-        local retry = failure and type(failure.data) == "table" and failure.data.retry
-        if retry then
-          finish(nil, nil, vim.tbl_extend("error", retry, { cause = failure.message }))
+        local data = failure and type(failure.data) == "table" and failure.data or {}
+        if data.retry then
+          finish(nil, nil, vim.tbl_extend("error", data.retry, { cause = failure.message }))
+        elseif data.code == "noModel" then
+          finish(setmetatable({ message = failure.message }, M.NoModel))
         else
           finish(failure and failure.message, without_nulls(result))
         end

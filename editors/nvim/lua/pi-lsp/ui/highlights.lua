@@ -5,6 +5,7 @@ local LINKS = {
   PiLspHint = "Comment",
   PiLspKey = "Special",
   PiLspUser = "Title",
+  PiLspTyped = "Normal",
   PiLspTool = "Function",
   PiLspSummary = "DiagnosticInfo",
   PiLspFailed = "DiagnosticError",

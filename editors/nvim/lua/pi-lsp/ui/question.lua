@@ -12,6 +12,7 @@ local MOST_COLUMNS = 84
 ---@field folder? pi_lsp.Folder
 ---@field title string
 ---@field text string
+---@field lines? pi_lsp.Line[] Shown below the text.
 ---@field choices string[]
 ---@field on_answer fun(choice: string?) Gets nil if the question is dismissed.
 
@@ -47,6 +48,9 @@ end
 local function buffer_of(question)
   local buf = buffers.create(question.folder, "question", "pi-lsp-question")
   local lines = buffers.lines_of(question.text .. "\n")
+  if question.lines then
+    table.insert(vim.list_extend(lines, question.lines), {})
+  end
   local before_choices = #lines
   for _, choice in ipairs(question.choices) do
     table.insert(lines, { { "› " .. choice, "PiLspKey" } })

@@ -47,8 +47,11 @@ end
 ---@param left pi_lsp.Chunk[]
 ---@param right? pi_lsp.Chunk[]
 function M.set_bar(buf, left, right)
-  vim.b[buf].pi_lsp_bar = (" %%<%s %%=%s "):format(M.bar_text(left), M.bar_text(right or {}))
-  vim.cmd.redrawstatus({ bang = true })
+  local bar = (" %%<%s %%=%s "):format(M.bar_text(left), M.bar_text(right or {}))
+  if bar ~= vim.b[buf].pi_lsp_bar then
+    vim.b[buf].pi_lsp_bar = bar
+    vim.cmd.redrawstatus({ bang = true })
+  end
 end
 
 ---@param keys { [1]: string, [2]: string }[]
@@ -69,6 +72,7 @@ function M.showing(buf)
   return win ~= -1 and win or nil
 end
 
+--- On a screen too narrow for two sidebars and a file, it takes the place of the other.
 ---@param buf integer
 ---@param side "left"|"right"
 ---@param width integer
@@ -77,6 +81,12 @@ function M.sidebar(buf, side, width)
   width = math.min(width, math.max(math.floor(vim.o.columns / 3), NARROWEST_SIDEBAR))
   local win = vim.api.nvim_open_win(buf, false, { split = side, win = -1, width = width })
   vim.wo[win][0].winfixwidth = true
+  for _, other in ipairs(vim.o.columns < 3 * NARROWEST_SIDEBAR and vim.api.nvim_tabpage_list_wins(0) or {}) do
+    if other ~= win and vim.wo[other].winfixwidth and vim.b[vim.api.nvim_win_get_buf(other)].pi_lsp_view then
+      M.close(other)
+      vim.api.nvim_win_set_width(win, width)
+    end
+  end
   return win
 end
 
