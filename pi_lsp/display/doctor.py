@@ -88,13 +88,8 @@ async def doctor(project: Project) -> Diagnosis:
     }
     facts = {name: printable(value) for name, value in facts.items()}
     problems = list(dict.fromkeys(map(printable, problems)))
-    lines = [f"- **{name}**: {markdown_text(value)}" for name, value in facts.items()]
-    lines += [
-        "",
-        "## Problems",
-        "",
-        *([f"- {markdown_text(problem)}" for problem in problems] or ["None found."]),
-    ]
+    lines = ["## Problems", "", *([f"- {markdown_text(problem)}" for problem in problems] or ["None found."])]
+    lines += ["", "## Set-up", "", *(f"- **{name}**: {markdown_text(value)}" for name, value in facts.items())]
     return Diagnosis(
         facts=[Fact(name, value) for name, value in facts.items()],
         problems=problems,

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from pi_lsp.session.folders import session_folder
+from tests.support.chat_scenes import recovered_overflow
 from tests.support.cli import cli, started
+from tests.support.local import configure
 from tests.support.sessions import Script, stored
 from tests.support.standin import Fail, Say
 
@@ -115,3 +118,13 @@ def test_an_empty_reply_and_a_missing_file_are_said(project, model):
     model.respond = [""]
     ended = cli("prompt", "See @nosuch.py", cwd=project)
     assert (ended.stdout, "nosuch.py" in ended.stderr, "empty reply" in ended.stderr) == ("", True, True)
+
+
+def test_an_automatic_compaction_is_said_with_its_sizes(project, agent_dir, model):
+    configure(agent_dir, compaction={"keepRecentTokens": 400})
+    script = Script(project)
+    script.turns(8)
+    script.save(session_folder(project, None) / "one.jsonl")
+    recovered_overflow(model)
+    ended = cli("prompt", "Go", cwd=project)
+    assert (ended.stdout, " → " in ended.stderr, "too long" in ended.stderr) == ("Recovered.\n", True, False)

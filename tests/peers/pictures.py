@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from pi_lsp.session.folders import session_folder
 from tests.support.chat_scenes import edit
 from tests.support.local import Local, configure
-from tests.support.places import ROOT, copy_session, needs_sessions
+from tests.support.places import ROOT, SESSIONS, needs_sessions
 from tests.support.resources import put
 from tests.support.standin import Say, StandIn
 from tests.support.terminal_picture import nvim_on_screen, save_picture
@@ -33,11 +33,12 @@ TEST = "def test_the_last_failure_is_raised():\n    with raises(OSError):\n     
 
 @pytest.fixture
 def project(tmp_path, agent_dir):
-    """A real session that has been compacted, and a model that is ready to make one more change."""
+    """The start of a real session, compacted, and a model that is ready to make one more change."""
     project = tmp_path.resolve() / "pi-mono"
     put(project / "src" / "retry.py", CODE)
-    session_folder(project, None).mkdir(parents=True)
-    copy_session("before-compaction.jsonl", session_folder(project, None))
+    session = (SESSIONS / "before-compaction.jsonl").read_text(encoding="utf-8")
+    before_compacting = session[: session.index('\n{"type":"compaction"') + 1]
+    put(session_folder(project, None) / "session.jsonl", before_compacting)
     calls = [edit("src/retry.py", "time.sleep(1)", MENDED), ("write", {"path": "test_retry.py", "content": TEST})]
     replies = [Say("The last failure is swallowed.", calls), "`src/retry.py:9` now raises it, and the wait doubles."]
     with StandIn(replies, window=200_000) as model:
