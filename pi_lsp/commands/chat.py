@@ -11,10 +11,8 @@ import msgspec
 from pi_lsp.agent.project import Project
 from pi_lsp.agent.prompts import Expansion, Mode, Prompt, Selection, Typed
 from pi_lsp.commands.registry import Arguments, FilePath, Limit, Text, command
-from pi_lsp.display import transcript as transcripts
 from pi_lsp.display.answers import EMPTY_REPLY, Answer
-from pi_lsp.display.items import Items
-from pi_lsp.display.links import link_to
+from pi_lsp.display.chat_shapes import Obstacle, Transcript
 from pi_lsp.display.shape import Said
 from pi_lsp.display.wording import counted, fenced, printable
 from pi_lsp.engine.user_message import Cursor
@@ -124,18 +122,21 @@ async def abort(project: Project, args: Arguments) -> Stopped:
 
 
 @command("transcript")
-async def transcript(project: Project, args: TranscriptPage) -> transcripts.Transcript:
+async def transcript(project: Project, args: TranscriptPage) -> Transcript:
+    from pi_lsp.display.items import Items
+    from pi_lsp.display.transcript import page_of
+
     agent = await project.agent()
     now, owner = await agent.reader.snapshot(measured=False), agent.operations.claim.other_owner()
     running = bool(agent.operations.activity or owner)
     page = await asyncio.to_thread(
-        transcripts.transcript, Items(now, project.root), args.after, args.before, args.limit, running=running
+        page_of, Items(now, project.root), args.after, args.before, args.limit, running=running
     )
     if owner:
-        page.obstacle = transcripts.Obstacle(f"The session is busy {owner}. You can send a prompt when that ends.")
+        page.obstacle = Obstacle(f"The session is busy {owner}. You can send a prompt when that ends.")
     elif cause := project.models.obstacle(now.model):
         cause = printable(cause.removesuffix(SET_UP_ADVICE).strip())
-        page.obstacle = transcripts.Obstacle(cause, "Set up a model", "/setup")
+        page.obstacle = Obstacle(cause, "Set up a model", "/setup")
     return page
 
 
@@ -147,6 +148,8 @@ async def rejoin(project: Project, args: Arguments) -> None:
 
 def _attached(args: Say, root: Path) -> tuple[Block, ...]:
     """A selection says where the user is, too."""
+    from pi_lsp.display.links import link_to
+
     if args.selection:
         return (_attachment(args.selection),)
     if (place := args.place) is None:

@@ -2,11 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import Literal
 
 from pi_lsp.agent.mentions import NOT_FOUND
-from pi_lsp.display.links import Link, link_to
-from pi_lsp.display.shape import Shape
+from pi_lsp.display.chat_shapes import Attached, Link
+from pi_lsp.display.links import link_to
 from pi_lsp.display.wording import printable, short_count
 from pi_lsp.engine.user_message import Attachment, UserMessage
 from pi_lsp.session.lines import Entry
@@ -16,12 +15,6 @@ from pi_lsp.tools.seen import stops_short
 
 MAX_SHOWN = 40
 _SELECTED = re.compile(r"Lines (\d{1,9}) to (\d{1,9}), selected in the editor:")
-
-
-class Attached(Shape):
-    kind: Literal["file", "skill", "cursor", "image", "missing"]
-    link: Link
-    description: str
 
 
 def attached_to(entry: Entry, message: Message, root: Path) -> list[Attached]:

@@ -4,10 +4,10 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from pi_lsp.display.links import Link, link_to
+from pi_lsp.display.chat_shapes import Change, Changes
+from pi_lsp.display.links import link_to
 from pi_lsp.display.net_diff import net_diff
 from pi_lsp.display.outcomes import INTERRUPTED, is_given_up, outcome_of, was_asked_again
-from pi_lsp.display.shape import Shape
 from pi_lsp.display.wording import counted, printable
 from pi_lsp.engine.excerpts import both_ends
 from pi_lsp.engine.tool_traits import TraitsOf
@@ -22,17 +22,6 @@ _MAX_RUN_ENTRIES = 5000
 _DIFF_ENDS = 20_000
 _STEPS = only(EntryKind.ASSISTANT, EntryKind.TOOL_RESULT)
 _FILE_NAMES = re.compile(r"\A--- .*\n\+\+\+ .*\n")
-
-
-class Change(Shape):
-    file: Link
-    size: str
-    diff: str
-
-
-class Changes(Shape):
-    title: str
-    files: list[Change]
 
 
 def changes_of_run(view: View, position: int, root: Path, traits_of: TraitsOf) -> Changes | None:

@@ -4,15 +4,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-import msgspec
-
 from pi_lsp.display.answers import EMPTY_REPLY
-from pi_lsp.display.attached import Attached, attached_to
+from pi_lsp.display.attached import attached_to
 from pi_lsp.display.captions import KindName, caption, has_failed, kind_name, range_caption
-from pi_lsp.display.changes import Changes, changes_of_run, diff_of, first_changed_line, shown_diff, size_of
-from pi_lsp.display.links import Link, code_links, link_to, mention_links
+from pi_lsp.display.changes import changes_of_run, diff_of, first_changed_line, shown_diff, size_of
+from pi_lsp.display.chat_shapes import Item
+from pi_lsp.display.links import code_links, link_to, mention_links
 from pi_lsp.display.outcomes import is_given_up, outcome_of, was_asked_again
-from pi_lsp.display.shape import Shape
 from pi_lsp.display.wording import printable, short_count
 from pi_lsp.engine.editing import COPY_TYPE
 from pi_lsp.engine.excerpts import both_ends
@@ -31,28 +29,6 @@ _OUTPUT_ENDS = 3000
 _SPEAKERS = {"user": "You", "assistant": "Assistant", "custom": "Note"}
 # The line that tells the model what a range's summary, or a restored copy, is.
 _OPENING = re.compile(r"\A\[[^\n]*\]\n+")
-
-
-class Item(Shape, kw_only=True):
-    """One entry of the conversation. `text` is Markdown, except the user's. `detail` is what a client folds."""
-
-    id: str
-    kind: KindName
-    title: str
-    text: str
-    detail: str
-    diff: str | None
-    failed: bool
-    error: str | None
-    # A few words that stay in view beside the title.
-    outcome: str = ""
-    # The files that its text names, or the one that its title ends with.
-    links: list[Link] = msgspec.field(default_factory=list)
-    attached: list[Attached] = msgspec.field(default_factory=list)
-    # What the run changed, on the item that ended it.
-    changes: Changes | None = None
-    # Whether the user has dropped it, or had it summarised in a range.
-    set_aside: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pi_lsp.agent.mentions import mentions_in
-from pi_lsp.display.shape import Shape
+from pi_lsp.display.chat_shapes import Link
 from pi_lsp.display.wording import printable
 from pi_lsp.tools.paths import is_foreign_share, resolve
 
@@ -15,14 +15,6 @@ _MAX_PATH_CHARS = 1024
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]{1,300})`(?!`)")
 # As compilers and people give a place: a.py, a.py:12, a.py:12:5, a.py:12-20 or a.py#L12.
 _PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d{1,9})(?:[:-]L?\d+)?)?")
-
-
-class Link(Shape):
-    """`text` stands for a file. There is no `path` if that is not a file now."""
-
-    text: str
-    path: str | None
-    line: int = 1
 
 
 def link_to(name: str, root: Path, line: int = 1) -> Link:

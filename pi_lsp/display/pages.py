@@ -3,9 +3,9 @@
 from typing import Any
 
 from pi_lsp.display.answers import Choice
+from pi_lsp.display.chat_shapes import Transcript
 from pi_lsp.display.sessions import SessionItem
 from pi_lsp.display.status import Status
-from pi_lsp.display.transcript import Transcript
 from pi_lsp.display.tree import Row, Rows
 from pi_lsp.display.wording import fenced, markdown_text, printable
 from pi_lsp.engine.excerpts import one_line

@@ -2,36 +2,16 @@
 
 from itertools import islice
 
-from pi_lsp.display.items import Item, Items
+from pi_lsp.display.chat_shapes import Transcript
+from pi_lsp.display.items import Items
 from pi_lsp.display.layout import SHOWN
 from pi_lsp.display.outcomes import is_given_up
-from pi_lsp.display.shape import Shape
 from pi_lsp.session.kinds import EntryKind, only
 from pi_lsp.view.edits import DROP, RANGE, RESTORE, UNDO, edits_at
 from pi_lsp.view.view import View
 
 
-class Obstacle(Shape):
-    """Why no prompt can be sent now. If there is a remedy, it is called `button`, and is to send `prompt`."""
-
-    text: str
-    button: str | None = None
-    prompt: str | None = None
-
-
-class Transcript(Shape, kw_only=True):
-    """A page of the conversation. With `reset`, it replaces what the client shows."""
-
-    items: list[Item]
-    path: str | None
-    reset: bool
-    has_earlier: bool
-    first_id: str | None
-    last_id: str | None
-    obstacle: Obstacle | None = None
-
-
-def transcript(items: Items, after: str | None, before: str | None, limit: int, *, running: bool) -> Transcript:
+def page_of(items: Items, after: str | None, before: str | None, limit: int, *, running: bool) -> Transcript:
     """The newest items, or those before an entry. With `after`, only what is new unless `reset` says otherwise."""
     view = items.given.view
     branch, log = view.branch, view.log

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pi_lsp.display.net_diff import net_diff
+from pi_lsp.tokens.counters import estimate
 from pi_lsp.tools.diff import unified_diff
 from tests.support.client import eventually
 from tests.support.local import summarizing
@@ -31,13 +32,15 @@ def changes(item):
 
 
 def test_a_prompt_is_shown_as_typed_with_all_that_came_with_it(local, model, project, agent_dir):
-    put(project / "a.py", "x = 1\n" * 100)
+    code = "x = 1\n" * 100
+    put(project / "a.py", code)
     text = "    a*b*c in @a.py, @nosuch.py and @types/node"
     local.run("prompt", text=text, place={"path": str(project / 'b".py'), "line": 3, "endLine": 5})
     said = items(local)[0]
     assert (said["text"], said["links"]) == (text, [{"text": "a.py", "path": str(project / "a.py")}])
+    size = f"{estimate(code.strip())} tokens"
     shown = [(one["link"]["text"], one["description"]) for one in said["attached"]]
-    assert shown == [("a.py", "190 tokens"), ('b".py:3-5', "cursor"), ("nosuch.py", "not found")]
+    assert shown == [("a.py", size), ('b".py:3-5', "cursor"), ("nosuch.py", "not found")]
     assert 'path="b&quot;.py" lines="3-5"' in model.requests[0].text and "nosuch.py" in local.shown()
     assert local.run("tree")["rows"][0]["text"] == text.strip()
 
