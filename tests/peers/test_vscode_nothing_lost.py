@@ -55,7 +55,9 @@ def test_prompts_replies_and_the_open_session_survive(start, project, model):
     model.respond = [Say("Half a reply", hold=threading.Event())]
     with start(project) as window:
         window.command("Pi: Open Session…")
-        window.page.locator(".quick-input-list .monaco-list-row").last.click()
+        expect(window.page.locator(".quick-input-title")).to_have_text("Open a session")
+        window.page.keyboard.press("ArrowDown")
+        window.page.keyboard.press("Enter")
         expect(window.row("item 16.")).to_have_count(0)
         ways = {"stop": lambda: window.command("Pi: Abort"), "crash": lambda: window.servers()[0].kill()}
         ways |= {"restart": lambda: window.command("Pi: Restart Server"), "reload": window.reload}

@@ -33,7 +33,7 @@ def test_completion_and_a_narrow_approval(start, project, agent_dir, model):
         expect(window.chat.locator(".approval")).to_be_visible()
         window.chat.get_by_role("button", name='Always "echo …"').click()
         expect(window.chat).to_contain_text("Both ran.")
-        expect(window.chat.locator(".item.user")).to_have_text("/skill:release 🙂 @src/naïve.py")
+        expect(window.chat.locator(".typed")).to_have_text("/skill:release 🙂 @src/naïve.py")
         assert all(text in model.requests[0].text for text in ("Do it well.", "the file's text"))
         window.input.press("@")
         expect(options).to_have_count(2)
@@ -67,9 +67,9 @@ def test_each_command_does_the_matching_thing(start, project, agent_dir, model):
         expect(window.input).to_have_value("/nonsense")
         window.send("/mcp")
         expect(window.tab).to_contain_text("jobs: running")
-        header = window.page.locator(".sidebar .pane-header").first
-        header.click()
-        expect(header).to_have_attribute("aria-expanded", "false")
+        window.command("View: Show Explorer")
+        title = window.page.locator(".sidebar .title-label")
+        expect(title).to_contain_text("Explorer")
         window.send("/tree")
-        expect(header).to_have_attribute("aria-expanded", "true")
+        expect(title).to_contain_text("Pi")
     assert model.requests == []

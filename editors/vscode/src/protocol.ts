@@ -309,6 +309,12 @@ export interface Completion {
   insert: string;
 }
 
+/** Newest first, each once. */
+export interface EarlierPrompts {
+  prompts: string[];
+  message: string;
+}
+
 export interface RequestPage {
   order?: "largest" | "sent";
   limit?: number | null;
@@ -410,12 +416,6 @@ export interface Fact {
 
 export interface SetUp {
   text?: string;
-}
-
-/** Newest first, each once. */
-export interface EarlierPrompts {
-  prompts: string[];
-  message: string;
 }
 
 /** What fills the context, and what the whole session has used. */
@@ -691,6 +691,7 @@ export interface Commands {
   "pi-lsp.reattachCompaction": [Arguments, Compacted];
   "pi-lsp.recall": [RecallQuery, Recalled];
   "pi-lsp.complete": [Complete, Completions];
+  "pi-lsp.earlierPrompts": [Arguments, EarlierPrompts];
   "pi-lsp.request": [RequestPage, NextRequest];
   "pi-lsp.prune": [Prune, Edited];
   "pi-lsp.drop": [Entries, Edited];
@@ -702,7 +703,6 @@ export interface Commands {
   "pi-lsp.trust": [Trust, Trusted];
   "pi-lsp.doctor": [Arguments, Diagnosis];
   "pi-lsp.setUp": [SetUp, Answer];
-  "pi-lsp.earlierPrompts": [Arguments, EarlierPrompts];
   "pi-lsp.status": [Arguments, Status];
   "pi-lsp.meter": [Arguments, MeterReport];
   "pi-lsp.context": [Arguments, ContextEntries];
