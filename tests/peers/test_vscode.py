@@ -281,7 +281,7 @@ def test_folders_sessions_and_a_crash(start, project, model):
         expect(window.page.locator(".statusbar")).to_contain_text("Forked")
         window.command("Pi: Rename Session…")
         window.answer("Name of the session", "My fork")
-        expect(window.page.locator(".pane-header").first).to_contain_text("other · My fork")
+        expect(window.page.locator(".sidebar .title-label")).to_contain_text("other · My fork")
         window.command("Pi: Delete Session…")
         window.pick("My fork")
         window.page.get_by_role("button", name="Move to Trash").click()

@@ -167,6 +167,7 @@ def test_a_reply_outlasts_other_folders_models_and_windows(start, project, agent
         def show(folder):
             window.command("Pi: Choose Workspace Folder…")
             window.pick(folder.name)
+            expect(window.page.locator(".auxiliarybar .title").first).to_contain_text(folder.name)
 
         window.send("Go")
         live = window.chat.locator(".live")

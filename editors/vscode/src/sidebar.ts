@@ -5,6 +5,8 @@ import { Frame } from "./frame";
 import type { FromWebview, ToWebview } from "./messages";
 import type { Server } from "./server";
 
+const TITLES = { tree: "Session", chat: "Pi Chat" };
+
 export class SidebarView implements vscode.WebviewViewProvider {
   private readonly received = new vscode.EventEmitter<FromWebview>();
   readonly onMessage = this.received.event;
@@ -48,7 +50,8 @@ export class SidebarView implements vscode.WebviewViewProvider {
     if (!this.shown?.view.visible) return;
     const several = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
     const names = [several && this.server.folder?.name, this.name === "tree" && this.server.state.status?.name];
-    this.shown.view.description = names.filter(Boolean).join(" · ");
+    // A view that has a side bar to itself shows its title, and no description.
+    this.shown.view.title = names.filter(Boolean).join(" · ") || TITLES[this.name];
     this.post({ type: "state", ...this.server.state });
   }
 }
