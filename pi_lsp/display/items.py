@@ -6,12 +6,12 @@ from pathlib import Path, PurePath
 
 from pi_lsp.display.answers import EMPTY_REPLY
 from pi_lsp.display.attached import attached_to
-from pi_lsp.display.captions import KindName, caption, has_failed, kind_name, range_caption
+from pi_lsp.display.captions import KindName, caption, has_failed, kind_name
 from pi_lsp.display.changes import changes_of_run, diff_of, first_changed_line, shown_diff, size_of
 from pi_lsp.display.chat_shapes import Item
 from pi_lsp.display.links import code_links, link_to, mention_links
 from pi_lsp.display.outcomes import is_given_up, outcome_of, was_asked_again
-from pi_lsp.display.wording import printable, short_count
+from pi_lsp.display.wording import counted, printable, short_count
 from pi_lsp.engine.editing import COPY_TYPE
 from pi_lsp.engine.excerpts import both_ends
 from pi_lsp.engine.given import Given
@@ -47,7 +47,9 @@ class Items:
         item.changes = changes_of_run(view, position, self.root, self.given.traits_of)
         item.set_aside = position in view.edits and view.edits[position].why in (DROP, RANGE)
         shown = [item] if item.kind != "assistant" or item.text or item.detail or item.error else []
-        if title := range_caption(view, position):
+        if (edit := view.edits.get(position)) and edit.why == RANGE and edit.content is not None:
+            size = sum(other.range_key == edit.range_key for other in view.edits.values())
+            title = f"Summary of the next {counted(size, 'entry')}"
             summary = _OPENING.sub("", text_of(next(view.messages([position]))))
             shown.insert(0, _blank(item.id, "compaction", title, _clip(summary, _ITEM_ENDS)))
         return shown

@@ -162,7 +162,7 @@ def test_a_range_and_a_restored_copy(local, model):
     local.run("compact", fromId=turns[1], toId="00000008")
     page = local.run("transcript", after=last_id)
     summary, *members = page["items"][3:7]
-    assert (page["reset"], summary["title"]) == (True, "Summary of a range of 4 entries")
+    assert (page["reset"], summary["title"]) == (True, "Summary of the next 4 entries")
     assert summary["detail"].startswith("## Goal") and [item for item in page["items"] if "setAside" in item] == members
     assert not local.run("transcript", after=page["lastId"])["reset"]
     local.run("restore", entryIds=["00000007"])

@@ -105,7 +105,7 @@ def test_what_changes_the_context_and_a_pi_at_work(nvim, standin, session, local
     nvim.press(":PiLsp chat<CR>")
     nvim.shows("chat", "item 44")
     local.run("compact", fromId="00000005", toId="00000008")
-    assert nvim.shows("chat", "≡ Summary of a range of 4 entries").count("(set aside)") == 2
+    assert nvim.shows("chat", "≡ Summary of the next 4 entries").count("(set aside)") == 2
     local.run("restore", entryIds=["00000007"])
     nvim.shows("chat", "`read src/f4.py` (brought back) ▸")
 

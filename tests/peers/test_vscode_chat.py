@@ -200,7 +200,7 @@ def test_what_changes_the_context_and_a_pi_at_work(start, project, model):
             terminal.run("compact", fromId="00000005", toId="00000008")
             expect(chat.locator(".set-aside")).to_have_count(3)
             terminal.run("restore", entryIds=["00000007"])
-        chat.get_by_text("Summary of a range of 4 entries").click()
+        chat.get_by_text("Summary of the next 4 entries").click()
         expect(chat.locator(".compaction")).to_contain_text("A model wrote this.")
         expect(chat.locator(".custom")).to_have_text("read src/f4.pybrought back")
 
