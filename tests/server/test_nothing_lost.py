@@ -55,7 +55,7 @@ def hold_a_reply(editor, model, text="Start"):
     release = threading.Event()
     model.respond = summarizing(lambda request: Say("Half a reply", hold=release))
     running = editor.start("prompt", text=text, id="first")
-    eventually(lambda: editor.events("text"))
+    eventually(lambda: "".join(event["text"] for event in editor.events("text")) == "Half a reply")
     return running, release
 
 
