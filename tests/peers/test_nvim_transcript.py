@@ -77,7 +77,9 @@ def test_a_narrow_screen_shows_the_users_text_as_typed_and_the_whole_wait(projec
     with nvim_on_screen(project, 80, 24) as terminal:
         terminal.keys(":edit a.txt", "Enter", ":PiLsp tree", "Enter")
         terminal.shows("No conversation")
-        terminal.keys(":PiLsp chat", "Enter", "__init__.py a*b*c `x` [y](z)", "C-s")
+        terminal.keys(":PiLsp chat", "Enter", "!printf '1 ```\\n2'", "C-s")
+        terminal.shows("▾")
+        terminal.keys("__init__.py a*b*c `x` [y](z)", "C-s")
         screen = terminal.shows("of 3)")
         assert all(text in screen for text in ("__init__.py a*b*c `x` [y](z)", "a whole line of the user's file"))
 

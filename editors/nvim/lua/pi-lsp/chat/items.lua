@@ -18,11 +18,13 @@ local DIFF_GROUPS = { ["+"] = "PiLspAdded", ["-"] = "PiLspRemoved" }
 ---@field link? table The file that the line is about.
 ---@field is_file? boolean Whether it is only about that.
 
+--- Longer than any run of backticks inside: Neovim's parser ends a block at one that follows other text, too.
 local function fenced(lines)
   local fence = "```"
   for _, line in ipairs(lines) do
-    local run = line[1][1]:match("^%s*(```+)")
-    fence = run and #run >= #fence and run .. "`" or fence
+    for run in line[1][1]:gmatch("```+") do
+      fence = #run >= #fence and run .. "`" or fence
+    end
   end
   table.insert(lines, 1, { { fence } })
   table.insert(lines, { { fence } })
