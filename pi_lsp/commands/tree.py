@@ -8,8 +8,8 @@ from pi_lsp.agent.project import Project
 from pi_lsp.commands.compacting import remind_of_pi
 from pi_lsp.commands.registry import Arguments, Limit, Offset, Text, command
 from pi_lsp.display.compactions import summarizer_name
+from pi_lsp.display.entry import EntryPage, entry_page
 from pi_lsp.display.shape import Said
-from pi_lsp.display.transcript import EntryPage, entry_page
 from pi_lsp.display.tree import Filter, Rows, Tree
 from pi_lsp.engine.editing import pins_unpruned
 from pi_lsp.session.lines import Entry

@@ -1,12 +1,11 @@
-"""The conversation as items for a chat view, and one entry as a Markdown page."""
+"""The conversation as items for a chat view."""
 
-import json
 from itertools import islice
 
 from pi_lsp.display.captions import KindName, caption, has_failed, kind_name
 from pi_lsp.display.layout import SHOWN
 from pi_lsp.display.shape import Shape
-from pi_lsp.display.wording import fenced, markdown_text, printable
+from pi_lsp.display.wording import printable
 from pi_lsp.engine.excerpts import both_ends
 from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.engine.user_message import own_words
@@ -14,14 +13,10 @@ from pi_lsp.session.branch import Branch
 from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.log import Log
 from pi_lsp.session.messages import Message, as_dict, as_text, blocks_of, is_unfinished, text_of
-from pi_lsp.session.search import searchable_text
 from pi_lsp.view.edits import edited
-from pi_lsp.view.exchanges import action_at
-from pi_lsp.view.view import View
 
 _ITEM_ENDS = 20_000
 _OUTPUT_ENDS = 3000
-_PAGE_ENDS = 500_000
 _SPEAKERS = {"user": "You", "assistant": "Assistant", "custom": "Note"}
 
 
@@ -49,12 +44,6 @@ class Transcript(Shape, kw_only=True):
     last_id: str | None
 
 
-class EntryPage(Shape, kw_only=True):
-    entry_id: str
-    title: str
-    markdown: str
-
-
 def transcript(branch: Branch, traits_of: TraitsOf, after: str | None, before: str | None, limit: int) -> Transcript:
     """The newest items, or those before an entry. With `after`, only what is new unless `reset` says otherwise."""
     log = branch.log
@@ -71,30 +60,6 @@ def transcript(branch: Branch, traits_of: TraitsOf, after: str | None, before: s
         first_id=log.ids[positions[0]] if positions else None,
         last_id=log.ids[positions[-1]] if positions else after if known is not None else None,
     )
-
-
-def entry_page(view: View, position: int, traits_of: TraitsOf) -> EntryPage:
-    log = view.log
-    message = log.message(position)
-    kind, text = kind_name(log, position), _clip(text_of(message), _PAGE_ENDS)
-    title = _SPEAKERS.get(kind) or caption(log, position, message, traits_of)
-    parts = [f"# {markdown_text(title)}", f"Entry {markdown_text(log.ids[position])}"]
-    if position in view.branch and position >= view.start and not view.shows_whole(position):
-        seen = next((searchable_text(sent) for sent in view.messages([position])), "")
-        parts += ["## What the model sees", fenced(_clip(seen, _ITEM_ENDS)) if seen else "Nothing.", "## The original"]
-    calls = blocks_of(message, "toolCall")
-    if kind == "tool":
-        parts.append(_json(action_at(log, position, message).arguments))
-        parts += [fenced(text), *(fenced(diff, "diff") for diff in filter(None, [_diff(message)]))]
-    elif kind == "note":
-        parts.append(_json(log.entry(position)))
-    else:
-        parts += [f"## Thinking\n\n{thinking}\n\n## Reply" for thinking in filter(None, [_thinking(message)])]
-        parts.append(fenced(text) if kind == "bash" else text)
-        parts += [f"## Calls {markdown_text(call['name'])}\n\n{_json(call['arguments'])}" for call in calls]
-        parts += [markdown_text(message.get("errorMessage", ""))]
-    parts += ["(image)"] * len(blocks_of(message, "image"))
-    return EntryPage(entry_id=log.ids[position], title=title, markdown="\n\n".join(filter(None, parts)) + "\n")
 
 
 def _item(log: Log, position: int, message: Message, traits_of: TraitsOf) -> Item:
@@ -130,10 +95,6 @@ def _thinking(message: Message) -> str:
 
 def _diff(message: Message) -> str:
     return _clip(as_text(as_dict(message.get("details")).get("diff")), _ITEM_ENDS)
-
-
-def _json(value: object) -> str:
-    return fenced(_clip(json.dumps(value, ensure_ascii=False, indent=2), _PAGE_ENDS), "json")
 
 
 def _clip(text: str, ends: int) -> str:

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { Chat } from "./chat";
 import { compactionCommands } from "./commands/compaction";
+import { contextCommands } from "./commands/context";
 import { entryCommands } from "./commands/entries";
 import { promptCommands } from "./commands/prompts";
 import { sessionCommands } from "./commands/sessions";
@@ -25,7 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
     pages: new Pages(context.extensionUri, server),
     draft: new Draft(server),
   };
-  const groups = [compactionCommands, entryCommands, sessionCommands, promptCommands, setupCommands];
+  const groups = [compactionCommands, contextCommands, entryCommands, sessionCommands, promptCommands, setupCommands];
   for (const [id, handler] of groups.flatMap((group) => Object.entries(group(parts)))) {
     // Left to VS Code, an error's text would be shown with its links live.
     const guarded = (argument: never) => Promise.resolve(argument).then(handler).catch(complain);

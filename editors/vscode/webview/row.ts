@@ -7,6 +7,8 @@ import { element, icon, iconButton, KIND_ICONS } from "./dom";
 
 const STATES: Record<Row["state"], string> = {
   context: "The model sees this",
+  pruned: "Pruned to a stub",
+  dropped: "Dropped from the context",
   summarized: "Summarised away",
   hidden: "Kept from the model",
   otherBranch: "On another branch",
