@@ -5,7 +5,7 @@ from argparse import Namespace
 from pi_lsp.cli.opening import opened, session_and_words
 from pi_lsp.cli.terminal import printed_json, say
 from pi_lsp.commands import editing
-from pi_lsp.display.request import request_lines
+from pi_lsp.display.pages import request_lines
 from pi_lsp.errors import UsageError
 
 _IDS_IN_A_HINT = 8
@@ -22,14 +22,14 @@ async def context(options: Namespace) -> None:
 async def prune(options: Namespace) -> None:
     session, entry_ids = session_and_words(options.session, options.ids)
     async with opened(session, "Pruning") as project:
-        result = await editing.prune(project, editing.Prune(entry_ids or None))
+        result = await editing.prune(project, editing.Prune(entry_ids or None, options.between))
     _report(options, result)
 
 
 async def drop(options: Namespace) -> None:
     session, entry_ids = session_and_words(options.session, options.ids)
     async with opened(session, "Dropping") as project:
-        result = await editing.drop(project, editing.Entries(_required(entry_ids)))
+        result = await editing.drop(project, editing.Entries(_required(entry_ids), options.between))
     _report(options, result)
 
 
@@ -39,7 +39,8 @@ async def restore(options: Namespace) -> None:
         if options.pruned:
             listed = await editing.request(project, editing.RequestPage())
             entry_ids += [item.entry_id for item in listed.items if item.state == "pruned"]
-        result = await editing.restore(project, editing.Entries(entry_ids if options.pruned else _required(entry_ids)))
+        named = entry_ids if options.pruned else _required(entry_ids)
+        result = await editing.restore(project, editing.Entries(named, options.between and not options.pruned))
     _report(options, result)
 
 

@@ -94,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
         edit = verb(name, about, module="editing")
         edit.add_argument("session", nargs="?", metavar="SESSION", help=_SESSION_HELP)
         edit.add_argument("ids", nargs="*", metavar="ID")
+        edit.add_argument("--between", action="store_true", help="act on all from the earliest ID to the latest")
         if name == "restore":
             edit.add_argument("--pruned", action="store_true", help="bring back all that is pruned")
     replay = verb("replay", "show what pruning would have saved on a session", session=True, module="replaying")
@@ -104,6 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     tree.add_argument("--search", default="", metavar="WORDS", help="show the entries that hold all of these")
     tree.add_argument("--offset", type=_from(0), metavar="N", help="the first row (default: the page with the leaf)")
     tree.add_argument("--limit", type=_from(1), default=200, metavar="N", help="rows to show (default: 200)")
+    tree.add_argument("--fold", action="store_true", help="give each fork one line, in place of its other branches")
     recall = verb("recall", "search what was compacted away, or fetch an entry by id")
     recall.add_argument("session", nargs="?", metavar="SESSION", help=_SESSION_HELP)
     recall.add_argument("query", nargs="+", metavar="QUERY")

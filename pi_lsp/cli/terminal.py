@@ -99,7 +99,7 @@ def show_tree(tree: Rows) -> None:
     for row in rows:
         style = "red" if row.failed else _KIND_STYLES.get(row.kind, "")
         line = Text(row_lead(row) + row.text, style if row.state == "context" else f"{style} dim")
-        tail = f" {row.description:>{sizes}}  {printable(row.id)}"
+        tail = f" {row.description:>{sizes}}  {' ' * 8 if row.kind == 'fork' else printable(row.id)}"
         line.truncate(max(console.width - len(tail), 20), overflow="ellipsis", pad=True)
         lines.append(Text.assemble(line, (tail, "dim")))
     with console.capture() as drawn:

@@ -68,6 +68,7 @@ async def undo(options: Namespace) -> None:
 
 async def tree(options: Namespace) -> None:
     page = tree_commands.TreePage(options.filter, well_formed(options.search), options.offset, options.limit)
+    page.unfolded = [] if options.fold else None
     async with opened(options.session, "Reading") as project:
         result = await tree_commands.tree(project, page)
     if not printed_json(options, result):

@@ -4,6 +4,7 @@ import asyncio
 
 from pi_lsp.agent.agent import Agent
 from pi_lsp.agent.project import Project
+from pi_lsp.commands.history import history_of
 from pi_lsp.commands.registry import Arguments, Limit, Offset, Text, command
 from pi_lsp.compaction.scope import Scope
 from pi_lsp.display.compactions import CANCELLED, Compacted, Preview, compacted, preview, range_preview, summarizer_name
@@ -93,6 +94,7 @@ async def compact(project: Project, args: Compact) -> Compacted:
     except Aborted:
         stored = None
     if stored:
+        history_of(agent).note_summary(agent.reader.last_view)
         remind_of_pi(project, agent)
     return compacted(stored)
 
@@ -143,6 +145,7 @@ def _drafted(draft: Draft) -> Drafted:
 async def accept_draft(project: Project, args: Accept) -> Compacted:
     agent = await project.agent()
     stored = await agent.accept_draft(args.summary, args.draft_id)
+    history_of(agent).note_summary(agent.reader.last_view)
     remind_of_pi(project, agent)
     return compacted(stored)
 

@@ -13,7 +13,7 @@ from pi_lsp.display.shape import Said
 from pi_lsp.display.tree import Filter, Rows, Tree
 from pi_lsp.engine.editing import pins_unpruned
 from pi_lsp.session.lines import Entry
-from pi_lsp.session.notes import label_entry, pin_entry
+from pi_lsp.session.notes import label_entry, pin_entry, pins_of
 
 _trees: WeakKeyDictionary[Agent, Tree] = WeakKeyDictionary()
 
@@ -25,10 +25,16 @@ class TreePage(Arguments):
     limit: Limit = 100
     steps_of: Text | None = None
     around: Text | None = None
+    unfolded: list[Text] | None = None
+    selected: Text | None = None
 
 
 class OneEntry(Arguments):
     entry_id: Text
+
+
+class ShowEntry(OneEntry):
+    query: str = ""
 
 
 class Label(OneEntry):
@@ -64,6 +70,16 @@ async def tree(project: Project, args: TreePage) -> Rows:
             laid_out = _trees[agent] = Tree(now.meter, now.traits_of)
         if args.steps_of:
             return laid_out.steps(args.steps_of, args.offset or 0, args.limit)
+        if args.unfolded is not None:
+            return laid_out.folded(
+                args.filter,
+                args.query,
+                args.unfolded,
+                args.limit,
+                offset=args.offset,
+                around=args.around,
+                selected=args.selected,
+            )
         if args.around:
             return laid_out.around(args.filter, args.query, args.around, args.limit)
         return laid_out.page(args.filter, args.query, args.offset, args.limit)
@@ -72,10 +88,11 @@ async def tree(project: Project, args: TreePage) -> Rows:
 
 
 @command("entry")
-async def entry(project: Project, args: OneEntry) -> EntryPage:
+async def entry(project: Project, args: ShowEntry) -> EntryPage:
     agent = await project.agent()
     view = await agent.reader.view()
-    return await asyncio.to_thread(entry_page, view, view.log.position(args.entry_id), agent.toolbox.traits_of)
+    position = view.log.position(args.entry_id)
+    return await asyncio.to_thread(entry_page, view, position, agent.toolbox.traits_of, args.query)
 
 
 @command("label")
@@ -87,8 +104,11 @@ async def label(project: Project, args: Label) -> Said:
 
 @command("pin")
 async def pin(project: Project, args: Pin) -> Said:
-    await _mark(project, args.entry_id, pin_entry(args.entry_id, args.pinned))
     agent = await project.agent()
+    log = (await agent.reader.view()).log
+    if not args.pinned and log.position(args.entry_id) not in pins_of(log):
+        return Said(message="That entry is not pinned.")
+    await _mark(project, args.entry_id, pin_entry(args.entry_id, args.pinned))
     now = await agent.reader.snapshot()
     if edits := await asyncio.to_thread(pins_unpruned, now):
         agent.writer.append_to(now.view, edits)

@@ -31,6 +31,13 @@ def kind_name(log: Log, position: int) -> KindName:
     return _KIND_NAMES.get(EntryKind(log.kinds[position]), "note")
 
 
+def is_only_calls(message: Message) -> bool:
+    """Whether it is a reply that says nothing, and only calls tools."""
+    if message["role"] != "assistant" or has_failed(message):
+        return False
+    return not any(block["text"].strip() for block in blocks_of(message, "text"))
+
+
 def has_failed(message: Message) -> bool:
     return bool(message.get("isError") or message.get("exitCode") or message.get("cancelled")) or is_unfinished(message)
 
@@ -73,10 +80,17 @@ def _title(log: Log, action: Action, traits_of: TraitsOf) -> str:
     return without_folder(traits_of(action.tool).title(action), log.index.header.cwd)
 
 
-def range_caption(view: View, position: int) -> str:
-    """What an entry is called while it holds the summary of a range. Empty if it does not."""
+def caption_in(view: View, position: int, message: Message, traits_of: TraitsOf) -> str:
+    """The caption, which also says if the entry holds the summary of a range."""
+    own = caption(view.log, position, message, traits_of)
+    if not holds_range(view, position):
+        return own
+    key = view.edits[position].range_key
+    size = sum(view.edits[member].range_key == key for member in view.in_ranges)
+    return f"Summary of {counted(size, 'entry')}, from: {own}"
+
+
+def holds_range(view: View, position: int) -> bool:
+    """Whether the model sees the summary of a range in this entry's place."""
     edit = view.edits.get(position)
-    if not edit or edit.why != RANGE or edit.content is None:
-        return ""
-    size = sum(view.edits[member].range_key == edit.range_key for member in view.in_ranges)
-    return f"Summary of a range of {counted(size, 'entry')}"
+    return edit is not None and edit.why == RANGE and edit.content is not None and position >= view.start

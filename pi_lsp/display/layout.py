@@ -22,12 +22,21 @@ _TURN = re.compile(b"%s|[%s][^%s]*" % (re.escape(only(EntryKind.COMPACTION)), re
 _ANY_SHOWN = re.compile(b"[%s]" % re.escape(SHOWN))
 
 
-@dataclass
+@dataclass(eq=False)
+class Side:
+    """A side branch: the position of its first entry, and the side branch that it leaves, if any."""
+
+    first: int
+    outer: "Side | None"
+
+
+@dataclass(eq=False)
 class Chain:
     """Entries that follow one another with no fork between them."""
 
     depth: int
     opens_branch: bool
+    side: Side | None = None
     positions: list[int] = field(default_factory=list)
     kinds: bytearray = field(default_factory=bytearray)
 
@@ -46,6 +55,13 @@ class Slot(NamedTuple):
     def position(self) -> int:
         return self.chain.positions[self.start]
 
+    def holds(self, position: int) -> bool:
+        """Whether the row is this entry or folds it."""
+        positions = self.chain.positions
+        if not positions[self.start] <= position <= positions[self.fold_end - 1]:
+            return False
+        return positions[bisect_left(positions, position)] == position
+
     def folded(self) -> list[int]:
         return self._shown(self.start + 1, self.fold_end)
 
@@ -56,7 +72,8 @@ class Slot(NamedTuple):
         return [self.chain.positions[index] for index in range(start, end) if self.chain.kinds[index] in SHOWN]
 
 
-def chains_of(branch: Branch, size: int) -> list[Chain]:
+def chains_of(branch: Branch, size: int, *, ends_at_leaf: bool = False) -> list[Chain]:
+    """With `ends_at_leaf`, whatever was left after the leaf is a side branch, and does not carry on the main one."""
     log = branch.log
     kinds, index = log.kinds, log.index
     forks = {0, size, *index.jumps, *(parent + 1 for parent in index.jump_parents)}
@@ -84,10 +101,12 @@ def chains_of(branch: Branch, size: int) -> list[Chain]:
             chain.kinds += kinds[starts[number] : starts[number + 1]]
         if following := children.get(number):
             main = max(following, key=lambda child: (starts[child] in branch, weights[child]))
-            sides = [child for child in following if child != main]
+            is_left = ends_at_leaf and chain.side is None and starts[main] not in branch
+            sides = [child for child in following if is_left or child != main]
             unopened = chain.opens_branch and not _ANY_SHOWN.search(chain.kinds)
-            stack.append((main, Chain(chain.depth, unopened) if sides else chain))
-            stack += ((side, Chain(chain.depth + 1, True)) for side in sides)
+            if not is_left:
+                stack.append((main, Chain(chain.depth, unopened, chain.side) if sides else chain))
+            stack += ((side, Chain(chain.depth + 1, True, Side(starts[side], chain.side))) for side in sides)
     return chains
 
 

@@ -1,26 +1,38 @@
 """Results as text, for the terminal and for editors that have no plugin."""
 
-from typing import Any
-
 from pi_lsp.display.answers import Choice
+from pi_lsp.display.meter import Part
+from pi_lsp.display.request import NextRequest, RequestItem
+from pi_lsp.display.rows import Row
 from pi_lsp.display.sessions import SessionItem
 from pi_lsp.display.status import Status
 from pi_lsp.display.transcript import Transcript
-from pi_lsp.display.tree import Row, Rows
-from pi_lsp.display.wording import fenced, markdown_text, printable
+from pi_lsp.display.tree import Rows
+from pi_lsp.display.wording import fenced, markdown_text, printable, short_count
 from pi_lsp.engine.excerpts import one_line
 from pi_lsp.engine.recall import Hit
 
 # The id that ends a line, and what the user has typed after it. Captions cannot fake it: their backticks are replaced.
 ROW_END = r"`([^`\s]+)`(.*)$"
-LEGEND = "▶ current   ● the model sees it   ◐ pruned   ○ summarised away   ◌ kept from the model   · another branch"
-
-# A title, a command and its argument.
-PageAction = tuple[str, str, dict[str, Any]]
+LEGEND = (
+    "▶ current   ● the model sees it   ◐ pruned   ≡ summary   ○ summarised away   ◌ kept from the model   "
+    "· another branch"
+)
 
 _CAPTION_CHARS = 70
-_STATE_MARKS = {"context": "●", "pruned": "◐", "dropped": "◌", "summarized": "○", "hidden": "◌", "otherBranch": "·"}
-_RESTORABLE = ("pruned", "dropped", "summarized")
+_TITLE_CHARS = 62
+_BAR_WIDTH = 60
+# By a part's colour.
+_SHADES = "█▓▒░▚▪▫·"
+_STATE_MARKS = {
+    "context": "●",
+    "pruned": "◐",
+    "summary": "≡",
+    "dropped": "◌",
+    "summarized": "○",
+    "hidden": "◌",
+    "otherBranch": "·",
+}
 _SPEAKERS = {
     "user": "you: ",
     "assistant": "  ↳ ",
@@ -35,7 +47,8 @@ def row_lead(row: Row) -> str:
     """All that comes before a row's text."""
     marks = (f"[{row.label}] " if row.label else "") + ("[pinned] " if row.pinned else "")
     state = "▶" if row.current else _STATE_MARKS[row.state]
-    return f"{state} {row.guide}{_SPEAKERS.get(row.kind, '')}{marks}"
+    fold = ("▾ " if row.unfolded else "▸ ") if row.kind == "fork" else ""
+    return f"{state} {row.guide}{fold}{'  ' if row.is_step else ''}{_SPEAKERS.get(row.kind, '')}{marks}"
 
 
 def tree_page(status: Status, tree: Rows) -> str:
@@ -43,31 +56,47 @@ def tree_page(status: Status, tree: Rows) -> str:
     later = tree.total - tree.offset - len(rows)
     return _page(
         f"# {markdown_text(one_line(status.name or 'Session tree', _CAPTION_CHARS))}",
-        f"Context: {status.meter_text}",
+        " · ".join(filter(None, [f"Context: {status.meter_text}", status.saved.short, status.elsewhere])),
         LEGEND,
-        "Each row has code actions. For a label or a summary's instructions, first type them at the end of the row.",
+        "Each row has code actions, and so has a selection of rows. "
+        "For a label or a summary's instructions, first type them at the end of the row.",
         f"{tree.offset:,} earlier rows are not shown." if tree.offset else "",
         "\n".join(rows) or "The session is empty.",
         f"{later:,} later rows are not shown." if later else "",
     )
 
 
-def row_actions(row: Row, typed: str) -> list[PageAction]:
-    move, entry, entries = {"targetId": row.id}, {"entryId": row.id}, {"entryIds": [row.id]}
-    focus, label = f", with the instructions “{typed}”" if typed else "", typed or "bookmark"
-    summary = move | {"summarize": True, "instructions": typed or None}
-    return [
-        ("Show the entry", "entry", entry),
-        ("Continue from here", "navigate", move),
-        (f"Continue from here and summarise the branch left{focus}", "navigate", summary),
-        (f"Label it “{label}”", "label", entry | {"label": label}),
-        *([("Remove its label", "label", entry)] if row.label else []),
-        ("Unpin it" if row.pinned else "Pin it", "pin", entry | {"pinned": not row.pinned}),
-        *([("Drop it from the context", "drop", entries)] if row.state in ("context", "pruned") else []),
-        *([("Bring it back into the context", "restore", entries)] if row.state in _RESTORABLE else []),
-        *([("Compact up to here", "compact", {"keepFromId": row.id})] if row.state in ("context", "pruned") else []),
-        ("Fork a session from here", "forkSession", entry),
+def request_lines(request: NextRequest) -> list[str]:
+    """For a terminal: a bar of its parts, then its entries."""
+    items = [
+        f"{item.entry_id}  {short_count(item.tokens):>6}  {_state_of(item):<8}  {item.role:<7}  "
+        f"{'[pinned] ' if item.pinned else ''}{one_line(item.title, _TITLE_CHARS)}"
+        for item in request.items + request.dropped
     ]
+    unlisted = request.total - len(request.items)
+    ending = [f"… and {unlisted:,} more"] if unlisted else []
+    return [*filter(None, [request.message, request.saved.text]), "", *_bar(request.parts), "", *items, *ending]
+
+
+def request_page(request: NextRequest) -> str:
+    items = [
+        _line(
+            f"{item.role}: {'[pinned] ' if item.pinned else ''}{one_line(item.title, _CAPTION_CHARS)}",
+            " · ".join(filter(None, [short_count(item.tokens), _state_of(item)])),
+            item.entry_id,
+        )
+        for item in request.items
+    ]
+    unlisted = request.total - len(items)
+    return _page(
+        "# Context",
+        request.message,
+        request.saved.text,
+        fenced("\n".join(_bar(request.parts))),
+        "Each line has code actions, and so has a selection of lines.",
+        "\n".join(items),
+        f"{unlisted:,} more entries are not shown." if unlisted else "",
+    )
 
 
 def sessions_page(status: Status, sessions: dict[str, SessionItem]) -> str:
@@ -76,11 +105,6 @@ def sessions_page(status: Status, sessions: dict[str, SessionItem]) -> str:
         for key, session in sessions.items()
     ]
     return _page("# Sessions", "Each has code actions.", "\n".join(lines) or "There is none yet.")
-
-
-def session_actions(session: SessionItem) -> list[PageAction]:
-    argument = {"path": session.path}
-    return [("Open it", "openSession", argument), ("Move it to the trash", "deleteSession", argument)]
 
 
 def menu_page(title: str, choices: dict[str, Choice]) -> str:
@@ -106,6 +130,17 @@ def hits_page(hits: list[Hit]) -> str:
             f"## {markdown_text(hit.entry_id)} {markdown_text(hit.heading)}\n\n{fenced(hit.text)}\n" for hit in hits
         )
     )
+
+
+def _state_of(item: RequestItem) -> str:
+    return "" if item.state in ("context", "summary") else item.state
+
+
+def _bar(parts: list[Part]) -> list[str]:
+    """The bar, and under it a line for each part."""
+    total, parts = sum(part.tokens for part in parts) or 1, sorted(parts, key=lambda part: -part.tokens)
+    bar = "".join(_SHADES[part.colour] * round(_BAR_WIDTH * part.tokens / total) for part in parts)
+    return [bar, *(f"{_SHADES[part.colour]} {short_count(part.tokens):>6}  {part.name}" for part in parts)]
 
 
 def _line(text: str, note: str, key: str) -> str:

@@ -6,9 +6,9 @@ from pi_lsp.agent.agent import Agent
 from pi_lsp.agent.operations import uninterrupted
 from pi_lsp.agent.project import Project
 from pi_lsp.display.saving import Saved, saved
+from pi_lsp.display.selection import summary_to_undo
 from pi_lsp.display.shape import Said, Shape
 from pi_lsp.display.wording import printable, short_count
-from pi_lsp.engine.ranges import newest_range
 from pi_lsp.engine.stranded_turns import stranded_turns
 from pi_lsp.engine.undo import stranded_compaction
 from pi_lsp.models.model import WindowSource
@@ -66,7 +66,7 @@ async def status(project: Project, agent: Agent, news: str = "") -> Status:
     source = now.model.window_source if now.model else "guess"
     starts = f"compacts at {short_count(budgets.threshold)}" if enabled else "auto-compaction off"
     meter_text = f"{short_count(tokens)}/{window_text(budgets.window, source)} · {starts}"
-    undone = holder.target if (holder := newest_range(view)) else view.compaction
+    undone = summary_to_undo(view)
     return Status(
         folder=str(store.project),
         path=str(agent.session.path) if agent.session.exists else None,

@@ -65,9 +65,14 @@ class RangeProposal:
 
 def newest_range(view: View) -> ContextEdit | None:
     """The edit that holds the summary of the last range, if that is newer than the compaction."""
-    holders = (view.edits[position] for position in view.in_ranges if view.edits[position].content is not None)
-    newest = max(holders, default=None)
-    return newest if newest and newest.position > (view.compaction or 0) else None
+    holders = [view.edits[position] for position in view.in_ranges if view.edits[position].content is not None]
+    if not holders:
+        return None
+    # An undo may write a range's edits again, so its age is that of its first.
+    edits = edits_at(view.log, view.branch.positions(only(EntryKind.EDIT), view.start))
+    made_at = {edit.range_key: edit.position for edit in reversed(edits)}
+    newest = max(holders, key=lambda holder: made_at[holder.range_key])
+    return newest if made_at[newest.range_key] > (view.compaction or 0) else None
 
 
 def range_undone(view: View, holder: ContextEdit) -> list[Entry]:

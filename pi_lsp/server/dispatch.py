@@ -76,9 +76,10 @@ class Dispatcher:
             completed = argument or await self.plain.ask_for_input(folder, command)
             if completed is None:
                 return None
+            asked = command.parse(completed)
             with showing_progress(self._server, command.progress, None):
-                result = await command.handler(folder.project, command.parse(completed))
-            await self.plain.show(folder, command, result)
+                result = await command.handler(folder.project, asked)
+            await self.plain.show(folder, command, asked, result)
         except PiLspError as error:
             folder.editor.tell("error", str(error))
             raise

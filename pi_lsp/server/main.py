@@ -106,7 +106,7 @@ class Server(LanguageServer):
         @self.feature(types.TEXT_DOCUMENT_CODE_ACTION)
         def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
             document = self.workspace.get_text_document(params.text_document.uri)
-            return self._dispatcher.plain.pages.code_actions(document, params.range.start.line)
+            return self._dispatcher.plain.pages.code_actions(document, params.range)
 
     def _follow(self, uri: str, note: Callable[[Path, str], None]) -> None:
         """Take in a document's text at once, before any later message is handled, and then check it."""

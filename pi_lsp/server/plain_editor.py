@@ -21,7 +21,10 @@ from pi_lsp.server.plain_pages import FOLLOWED, Pages
 
 _MESSAGE_CHARS = 1000
 # Commands whose argument is a line of a page.
-_PAGE_TO_CHOOSE_FROM = dict.fromkeys(("navigate", "label", "pin", "entry"), "tree") | {"deleteSession": "sessions"}
+_PAGE_TO_CHOOSE_FROM = dict.fromkeys(("navigate", "label", "pin", "entry"), "tree") | {
+    **dict.fromkeys(("drop", "restore", "selection"), "context"),
+    "deleteSession": "sessions",
+}
 _EXAMPLES: dict[str, dict[str, Any]] = {
     "prompt": {"text": "Fix the build"},
     "complete": {"text": "/"},
@@ -64,11 +67,11 @@ class PlainEditor:
         folder.editor.tell("info", f"Give {PREFIX}{name} an argument, such as {msgspec.json.encode(example).decode()}")
         return None
 
-    async def show(self, folder: Folder, command: Command, result: Shape | None) -> None:
+    async def show(self, folder: Folder, command: Command, asked: Arguments, result: Shape | None) -> None:
         """Show a result as a page or a message."""
         name, message = command.name, result.message if isinstance(result, Said) else ""
         if name in FOLLOWED:
-            await self.pages.show(folder, FOLLOWED[name])
+            await self.pages.follow(folder, FOLLOWED[name], asked)
         elif result is None:
             folder.editor.tell("info", "Nothing to compact.")
         elif isinstance(result, Answer) and result.show == "tree":

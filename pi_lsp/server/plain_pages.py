@@ -17,22 +17,16 @@ from pygls.workspace import TextDocument
 from pi_lsp import cache
 from pi_lsp.commands import PREFIX
 from pi_lsp.commands.chat import TranscriptPage, transcript
+from pi_lsp.commands.editing import RequestPage, request
 from pi_lsp.commands.registry import Arguments
 from pi_lsp.commands.sessions import list_sessions, session_status
 from pi_lsp.commands.tree import TreePage, tree
 from pi_lsp.display.answers import Choice
-from pi_lsp.display.pages import (
-    ROW_END,
-    PageAction,
-    menu_page,
-    row_actions,
-    session_actions,
-    sessions_page,
-    transcript_page,
-    tree_page,
-)
+from pi_lsp.display.page_actions import PageAction, item_actions, row_actions, session_actions, stretch_actions
+from pi_lsp.display.pages import ROW_END, menu_page, request_page, sessions_page, transcript_page, tree_page
+from pi_lsp.display.request import RequestItem
+from pi_lsp.display.rows import Row
 from pi_lsp.display.sessions import SessionItem
-from pi_lsp.display.tree import Row
 from pi_lsp.errors import PiLspError
 from pi_lsp.places import replacing
 from pi_lsp.server.editor import Editor, path_of
@@ -40,18 +34,22 @@ from pi_lsp.server.folders import Folder
 from pi_lsp.server.positions import lines_of
 
 # The commands whose pages follow the session, and what each page is called.
-FOLLOWED = {"tree": "tree", "transcript": "transcript", "listSessions": "sessions"}
-_TREE_ROWS = 2000
+FOLLOWED = {"tree": "tree", "transcript": "transcript", "listSessions": "sessions", "request": "context"}
+_MOST_ROWS = 2000
+
+Subject = Row | RequestItem | SessionItem | Choice
 
 
 @dataclass
 class Page:
     folder: Folder
     name: str
+    # The argument of the command that opened it.
+    asked: Arguments | None = None
     # The session that it is of, or else the project.
     key: Path | None = None
     # What each line stands for, by the id that ends it.
-    subjects: Mapping[str, Row | SessionItem | Choice] = field(default_factory=dict)
+    subjects: Mapping[str, Subject] = field(default_factory=dict)
 
 
 class Pages:
@@ -63,6 +61,10 @@ class Pages:
     async def show(self, folder: Folder, name: str, text: str | None = None, message: str = "") -> None:
         """With no text, it is one of the pages that follow the session."""
         await self.open(folder, await self._write(Page(folder, name), text), message)
+
+    async def follow(self, folder: Folder, name: str, asked: Arguments) -> None:
+        """Show one of the pages that follow the session, with this filter, order or folding."""
+        await self.open(folder, await self._write(Page(folder, name, asked), None), "")
 
     async def show_menu(self, folder: Folder, title: str, choices: list[Choice]) -> None:
         """A page, since not every editor can show a question, and a menu may be long."""
@@ -84,9 +86,9 @@ class Pages:
 
     async def refresh(self, folder: Folder) -> None:
         for name in FOLLOWED.values():
-            if self._open_path(folder, name):
+            if path := self._open_path(folder, name):
                 with suppress(PiLspError):
-                    await self._write(Page(folder, name), None)
+                    await self._write(self._pages[path], None)
 
     def text(self, folder: Folder, name: str) -> str | None:
         """An open page, with the user's changes."""
@@ -105,16 +107,19 @@ class Pages:
             with suppress(PiLspError):
                 agent.drafts.edit(text)
 
-    def code_actions(self, document: TextDocument, line: int) -> list[types.CodeAction]:
+    def code_actions(self, document: TextDocument, selected: types.Range) -> list[types.CodeAction]:
         page = self._pages.get(path_of(document.uri) or Path())
-        found = page and re.search(ROW_END, "".join(lines_of(document)[line : line + 1]))
-        if not page or not found or found[1] not in page.subjects:
+        if page is None:
             return []
-        subject = page.subjects[found[1]]
+        first, end = selected.start.line, selected.end
+        # A selection of whole lines ends at the start of the next.
+        stop = max(end.line + bool(end.character), first + 1)
+        ends = (re.search(ROW_END, line) for line in lines_of(document)[first:stop])
+        lines = [(page.subjects[end[1]], end[2].strip()) for end in ends if end and end[1] in page.subjects]
         routing = {"folder": str(page.folder.project.root), "detach": True}
         return [
             types.CodeAction(title, command=types.Command(title, command=PREFIX + name, arguments=[argument | routing]))
-            for title, name, argument in _actions(subject, found[2].strip())
+            for title, name, argument in _actions(page, lines)
         ]
 
     def _open_path(self, folder: Folder, name: str) -> Path | None:
@@ -137,10 +142,27 @@ class Pages:
         return path
 
 
-def _actions(subject: Row | SessionItem | Choice, typed: str) -> list[PageAction]:
+def _actions(page: Page, lines: list[tuple[Subject, str]]) -> list[PageAction]:
+    """For the selected lines, each with what the user has typed after it."""
+    if not lines:
+        return []
+    subject, typed = lines[0]
     if isinstance(subject, Choice):
         return [("Choose it", "prompt", {"text": subject.prompt})]
-    return row_actions(subject, typed) if isinstance(subject, Row) else session_actions(subject)
+    if isinstance(subject, SessionItem):
+        return session_actions(subject)
+    by_size = isinstance(page.asked, RequestPage) and page.asked.order == "largest"
+    if len(lines) > 1 and not by_size:
+        return stretch_actions([one for one, _ in lines if isinstance(one, Row | RequestItem)])
+    if isinstance(subject, Row):
+        return row_actions(subject, typed, _tree_asked(page).unfolded or [])
+    reorder = ("List in order", {"order": "sent"}) if by_size else ("List the largest first", {"order": "largest"})
+    return [*item_actions(subject), ("Prune now", "prune", {}), (reorder[0], "request", reorder[1])]
+
+
+def _tree_asked(page: Page) -> TreePage:
+    asked = page.asked if isinstance(page.asked, TreePage) else TreePage()
+    return TreePage(asked.filter, asked.query, limit=_MOST_ROWS, unfolded=asked.unfolded or [])
 
 
 async def _compose(page: Page) -> str:
@@ -148,9 +170,14 @@ async def _compose(page: Page) -> str:
     project = page.folder.project
     if page.name == "transcript":
         return transcript_page(await transcript(project, TranscriptPage()))
+    if page.name == "context":
+        order = page.asked.order if isinstance(page.asked, RequestPage) else "sent"
+        listed = await request(project, RequestPage(order, _MOST_ROWS, with_dropped=True))
+        page.subjects = {item.entry_id: item for item in listed.items}
+        return request_page(listed)
     status = await session_status(project, Arguments())
     if page.name == "tree":
-        rows = await tree(project, TreePage(limit=_TREE_ROWS))
+        rows = await tree(project, _tree_asked(page))
         page.subjects = {row.id: row for row in rows.rows}
         return tree_page(status, rows)
     sessions = (await list_sessions(project, Arguments())).sessions

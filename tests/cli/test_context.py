@@ -64,4 +64,5 @@ def test_the_context_is_listed_and_edited(project):
     assert cli("compact", path, "--from", "0000001e", "--to", "00000029", cwd=project).returncode == 0
     assert states()["0000001e"] == "summary"
     assert "range" in cli("undo", path, cwd=project).stdout
+    assert "Dropped 2 prompts" in cli("drop", path, "00000022", "0000001e", "--between", cwd=project).stdout
     assert "Give the ids" in cli("drop", path, cwd=project).stderr

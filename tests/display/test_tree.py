@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pi_lsp.display.pages import row_lead
-from pi_lsp.display.tree import Row, Tree
+from pi_lsp.display.rows import Row
+from pi_lsp.display.tree import Tree
 from tests.support.planning import meter_of, traits_of
 from tests.support.sessions import Script, random_tree
 

@@ -38,15 +38,16 @@ class PlainEditor(Client):
         self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
         self.buffers[uri] = text
 
-    def actions(self, page, text, typed=""):
-        """Those of the line that holds the text, after typing at its end."""
+    def actions(self, page, text, typed="", lines_selected=0):
+        """Those of the line that holds the text, after typing at its end or selecting from it on."""
         lines = self.shows(page, text).split("\n")
         number = next(number for number, line in enumerate(lines) if text in line)
         if typed:
             lines[number] += f" {typed}"
             self.change(self.uri(page), "\n".join(lines))
         at = {"line": number, "character": 0}
-        params = {"textDocument": {"uri": self.uri(page)}, "range": {"start": at, "end": at}}
+        end = at | {"line": number + lines_selected}
+        params = {"textDocument": {"uri": self.uri(page)}, "range": {"start": at, "end": end}}
         found = self.request("textDocument/codeAction", params | {"context": {"diagnostics": []}}).result(60)
         return {action["title"]: action["command"] for action in found}
 
@@ -98,7 +99,7 @@ def test_the_tree_is_a_page_whose_rows_have_actions(editor, project, session):
         "arguments": [{"targetId": "00000005", "folder": str(project), "detach": True}],
     }
     editor.act(actions["Show the entry"])
-    assert editor.shows("entry", "# You").endswith("Please look into item 4.\n")
+    assert editor.shows("entry", "# You").endswith("```\nPlease look into item 4.\n```\n")
     assert session.read_bytes() == before
 
 
@@ -116,7 +117,9 @@ def test_typed_text_steers_the_summary_of_a_move(editor, agent_dir):
         editor.pick("tree")
         actions = editor.actions("tree", "item 36.", typed="only failures")
         editor.act(actions["Continue from here and summarise the branch left, with the instructions “only failures”"])
-        assert "- · ├ you: Please look into item 36." in editor.shows("tree", "▶ ≡ Branch summary: Items.")
+        assert "item 40." not in editor.shows("tree", "▶ ≡ Branch summary: Items.")
+    editor.act(editor.actions("tree", "▸ 1 other branch: Please look into item 36. (3 turns)")["Unfold it"])
+    editor.shows("tree", "- · │ you: Please look into item 40.")
     assert "only failures" in standin.requests[0].text
     editor.tells("You had written: Please look into item 36.")
 
@@ -132,6 +135,24 @@ def test_open_pages_follow_the_session_and_leave_other_lines_alone(editor, sessi
     assert "00000001" not in str(editor.actions("tree", "a terminal"))
     assert "item 20." not in str(editor.sent("workspace/applyEdit"))
     assert Path(to_fs_path(editor.uri("tree"))).read_bytes() == on_disk
+
+
+def test_the_context_is_a_page_to_edit_from(editor):
+    editor.pick("drop")
+    assert "Tool results" in editor.shows("context", "The next request holds 48 entries")
+    editor.act(editor.actions("context", "result: read src/f4.py")["Drop it from the context"])
+    editor.shows("context", "· dropped) `00000007`")
+    editor.pick("undoEdit")
+    eventually(lambda: "dropped" not in editor.shows("context", ""))
+
+    editor.pick("tree")
+    editor.act(editor.actions("tree", "item 0.")["Drop the whole turn from the context"])
+    editor.tells("Dropped 1 prompt, 1 reply, 1 tool call and 1 tool result")
+    editor.act(editor.actions("tree", "item 8.", lines_selected=11)["Summarise the selected lines"])
+    editor.act(editor.actions("tree", "Summary of 24 entries, from: Please look into item 8.")["Undo this summary"])
+    editor.shows("tree", "● you: Please look into item 8.")
+    editor.act(editor.actions("context", "you: Please look into item 4.")["List the largest first"])
+    editor.shows("context", "lines.\n\n- result: read")
 
 
 def test_sessions_are_opened_and_deleted_from_their_page(editor, session):

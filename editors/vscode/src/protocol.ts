@@ -264,45 +264,75 @@ export interface Completion {
 export interface RequestPage {
   order?: "largest" | "sent";
   limit?: number | null;
+  offset?: number | null;
+  around?: string | null;
+  selected?: string | null;
+  withDropped?: boolean;
 }
 
-/** `total` counts the items, of which `items` may be only some. `dropped` are those that it no longer holds. */
+/** A page of `items`, out of `total`. `dropped` are those that it no longer holds, unless they are listed too. */
 export interface NextRequest {
   message: string;
   items: RequestItem[];
+  offset: number;
   total: number;
+  selectedAt: number | null;
   dropped: RequestItem[];
   tokens: number;
+  largest: number;
   parts: Part[];
   saved: Saved;
+  notes: string[];
+  undoable: string | null;
 }
 
-/** One entry as the model will see it. */
+/** One entry as the model will see it. `role` says what it is, in a word. */
 export interface RequestItem {
   entryId: string;
   kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "note" | "tool" | "user";
+  role: string;
   title: string;
   tokens: number;
   state: "context" | "dropped" | "pruned" | "restored" | "summary" | "trimmed";
   pinned: boolean;
+  can: ("compact" | "copy" | "drop" | "prune" | "range" | "restore" | "undo")[];
 }
 
+/** One kind of content. `colour` is a number from 0 to 7, the same for the same kind. */
 export interface Part {
   name: string;
   tokens: number;
+  colour: number;
+}
+
+/** With `between`, the ids stand for the whole stretch from the earliest of them to the latest. */
+export interface Entries {
+  entryIds: string[];
+  between?: boolean;
+}
+
+/** The entries that a selection covers. `from_id` and `to_id` are its ends in order, if it is a stretch. */
+export interface Selected {
+  message: string;
+  entryIds: string[];
+  fromId: string | null;
+  toId: string | null;
+  can: ("compact" | "copy" | "drop" | "prune" | "range" | "restore" | "undo")[];
 }
 
 export interface Prune {
   entryIds?: string[] | null;
+  between?: boolean;
 }
 
-/** `entry_ids` are those that changed, and running the commands in `undo` changes them back. */
+/** `entry_ids` are those that changed, and running the commands in `undo` brings them back. */
 export interface Edited {
   message: string;
   entryIds: string[];
   tokensBefore: number;
   tokensAfter: number;
   undo: Reversal[];
+  editId: string | null;
 }
 
 /** A command that takes part of an edit back, and the `entryIds` to give it. */
@@ -311,16 +341,17 @@ export interface Reversal {
   entryIds: string[];
 }
 
-export interface Entries {
-  entryIds: string[];
+export interface UndoEdit {
+  editId?: string | null;
 }
 
-/** What fills the context, and what the whole session has used. */
+/** What fills the context, and what the whole session has used. `text` is `markdown` without its marks. */
 export interface MeterReport {
   message: string;
   parts: Part[];
   usage: Usage;
   markdown: string;
+  text: string;
 }
 
 /** `input` leaves out the cached tokens. */
@@ -458,12 +489,14 @@ export interface Fact {
 }
 
 export interface TreePage {
-  filter?: "all" | "default" | "labeled" | "summaries" | "user";
+  filter?: "all" | "default" | "labeled" | "pinned" | "summaries" | "user";
   query?: string;
   offset?: number | null;
   limit?: number;
   stepsOf?: string | null;
   around?: string | null;
+  unfolded?: string[] | null;
+  selected?: string | null;
 }
 
 /** A page of rows. `holder` is the row that is, or folds, the entry that the page was asked to be around. */
@@ -473,34 +506,53 @@ export interface Rows {
   total: number;
   truncated: boolean;
   holder?: string | null;
+  revealed?: string[] | null;
+  selectedAt?: number | null;
+  currentAt?: number | null;
+  lastMove?: string | null;
 }
 
-/** One line of the tree. */
+/** One line of the tree. A turn's row covers the entries up to `last_id`, and `pruned` counts those of them. */
 export interface Row {
   id: string;
-  kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "note" | "tool" | "user";
+  kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "fork" | "note" | "tool" | "user";
   text: string;
   description: string;
   depth: number;
   guide: string;
   tokens: number;
   expandable: boolean;
-  state: "context" | "dropped" | "hidden" | "otherBranch" | "pruned" | "summarized";
+  state: "context" | "dropped" | "hidden" | "otherBranch" | "pruned" | "summarized" | "summary";
   active: boolean;
   current: boolean;
   failed: boolean;
   label: string | null;
   pinned: boolean;
+  can: ("compact" | "copy" | "drop" | "prune" | "range" | "restore" | "undo")[];
+  lastId?: string | null;
+  pruned?: number;
+  parent?: string | null;
+  isStep?: boolean;
+  unfolded?: boolean;
 }
 
-export interface OneEntry {
+export interface ShowEntry {
   entryId: string;
+  query?: string;
 }
 
 export interface EntryPage {
   entryId: string;
   title: string;
   markdown: string;
+  can: ("compact" | "copy" | "drop" | "prune" | "range" | "restore" | "undo")[];
+  match?: Found | null;
+}
+
+/** Where a page best answers a query: a line of its Markdown, counted from 1, and the words there. */
+export interface Found {
+  line: number;
+  text: string;
 }
 
 export interface Label {
@@ -625,9 +677,11 @@ export interface Commands {
   "pi-lsp.recall": [RecallQuery, Recalled];
   "pi-lsp.complete": [Complete, Completions];
   "pi-lsp.request": [RequestPage, NextRequest];
+  "pi-lsp.selection": [Entries, Selected];
   "pi-lsp.prune": [Prune, Edited];
   "pi-lsp.drop": [Entries, Edited];
   "pi-lsp.restore": [Entries, Edited];
+  "pi-lsp.undoEdit": [UndoEdit, Said];
   "pi-lsp.status": [Arguments, Status];
   "pi-lsp.meter": [Arguments, MeterReport];
   "pi-lsp.context": [Arguments, ContextEntries];
@@ -644,7 +698,7 @@ export interface Commands {
   "pi-lsp.trust": [Trust, Trusted];
   "pi-lsp.doctor": [Arguments, Diagnosis];
   "pi-lsp.tree": [TreePage, Rows];
-  "pi-lsp.entry": [OneEntry, EntryPage];
+  "pi-lsp.entry": [ShowEntry, EntryPage];
   "pi-lsp.label": [Label, Said];
   "pi-lsp.pin": [Pin, Said];
   "pi-lsp.navigate": [Navigate, Moved];
