@@ -38,6 +38,9 @@ class EntryPage(Shape, kw_only=True):
 
 def entry_page(view: View, position: int, traits_of: TraitsOf, query: str = "") -> EntryPage:
     log = view.log
+    # The id of a range's summary is that of an edit, and its page is that of the entry which holds it.
+    holders = (one for one in view.in_ranges if view.edits[one].position == position and holds_range(view, one))
+    position = next(holders, position)
     title = _SPEAKERS.get(kind_name(log, position)) or caption(log, position, log.message(position), traits_of)
     head = [f"# {markdown_text(title)}", f"Entry {markdown_text(log.ids[position])}", *_as_sent(view, position)]
     opening, original = "\n\n".join(head) + "\n\n", "\n\n".join(filter(None, _original(log, position)))

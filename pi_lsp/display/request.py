@@ -97,7 +97,7 @@ class Contents:
         limit = limit or len(listed) + len(self._omitted)
         last_page = max(len(listed) - limit, 0)
         if (centre := self._number_of(around, listed)) is not None:
-            offset = max(centre - limit // 2, 0)
+            offset = min(max(centre - limit // 2, 0), last_page)
         elif offset is None:
             offset = 0 if order == "largest" else last_page
         elif offset >= len(listed):

@@ -26,6 +26,7 @@ class Row(Shape, kw_only=True):
     kind: Literal[KindName, "fork"]
     text: str
     description: str
+    size: str
     depth: int
     guide: str
     tokens: int
@@ -67,16 +68,14 @@ class RowWriter:
         tool_calls = slot.chain.kinds.count(EntryKind.TOOL_RESULT, slot.start + 1, slot.fold_end)
         tokens = self._tokens(slot.sized())
         states = {one: view.state(one) for one in covered if one in view.edits}
-        notes = [
-            "" if slot.is_reply or not tokens else short_count(tokens),
-            counted(tool_calls, "tool") if tool_calls else "",
-            *self._edit_notes(covered, states),
-        ]
+        size = "" if slot.is_reply or not tokens else short_count(tokens)
+        notes = [size, counted(tool_calls, "tool") if tool_calls else "", *_edit_notes(covered, states)]
         return Row(
             id=log.ids[position],
             kind=kind_name(log, position),
             text=caption_in(view, position, message, self._traits_of),
             description=" · ".join(filter(None, notes)),
+            size=size,
             depth=depth,
             guide=guide_of(depth, opens_branch=slot.opens_branch),
             tokens=tokens,
@@ -105,6 +104,7 @@ class RowWriter:
             kind="fork",
             text=text,
             description=counted(fold.turns, "turn"),
+            size="",
             depth=0,
             guide="",
             tokens=0,
@@ -118,20 +118,18 @@ class RowWriter:
             can=[],
         )
 
-    def _edit_notes(self, covered: list[int], states: dict[int, State]) -> list[str]:
-        """What has been done to the row's entry, and to the results that it folds."""
-        own = states.get(covered[0])
-        if len(covered) == 1:
-            return [own] if own in ("pruned", "dropped") else []
-        if all(states.get(one) == "dropped" for one in covered):
-            return ["dropped"]
-        results = [state for one, state in states.items() if self._log.kinds[one] == EntryKind.TOOL_RESULT]
-        notes = [f"{results.count(state):,} {state}" for state in ("pruned", "dropped") if state in results]
-        return ["message dropped", *notes] if own == "dropped" else notes
-
     def _tokens(self, positions: list[int]) -> int:
         sample = positions[:: len(positions) // _MOST_SIZED_ENTRIES * 2 + 1]
         return sum(map(self._meter.message, self._view.messages(sample))) * len(positions) // (len(sample) or 1)
+
+
+def _edit_notes(covered: list[int], states: dict[int, State]) -> list[str]:
+    """What has been done to the row's entry, and to the rest of its turn."""
+    own, others = states.get(covered[0]), [states.get(one) for one in covered[1:]]
+    if own in ("pruned", "dropped") and all(state == own for state in others):
+        return [own]
+    notes = [f"{others.count(state):,} {state}" for state in ("pruned", "dropped") if state in others]
+    return [f"message {own}", *notes] if own in ("pruned", "dropped") else notes
 
 
 def guide_of(depth: int, *, opens_branch: bool = False) -> str:

@@ -90,7 +90,7 @@ class Tree:
         subjects = [line.subject for line in lines]
         current_at = None if current is None else _last_holding(lines, current)
         if centre:
-            offset = max(subjects.index(centre) - limit // 2, 0)
+            offset = max(min(subjects.index(centre) - limit // 2, len(lines) - limit), 0)
         elif offset is None:
             offset = _offset_of_leaf(current_at, len(lines), limit)
         elif offset >= len(lines):

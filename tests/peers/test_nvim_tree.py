@@ -38,7 +38,7 @@ def test_a_move_with_a_summary_hands_the_message_back(nvim, standin, session):
 
     assert nvim.shows("prompt", "item 36.") == "Please look into item 36."
     tree = nvim.shows("tree", "≡ Branch summary: Look into every item.")
-    assert "· ├ ▸ Please look into item 36." in tree and "· │   ↳ Item 44 is in order." in tree
+    assert "· ▸ 1 other branch: Please look into item" in tree and "Item 44 is in order." not in tree
     assert "only the failures" in standin.requests[0].text and stored(session)[-1]["type"] == "branch_summary"
 
 
@@ -83,6 +83,10 @@ def test_a_long_session_is_paged(nvim, project):
     nvim.press(":2<CR>k")
     nvim.shows("tree", "↑ 820 earlier")
     assert "Item 1756 is in order." in nvim.cursor_line("tree")
+    nvim.press("gg")
+    eventually(lambda: nvim.cursor_line("tree").endswith("item 0."))
+    nvim.press("G")
+    eventually(lambda: nvim.cursor_line("tree").startswith("▶"))
     nvim.press("gg")
     eventually(lambda: nvim.cursor_line("tree").endswith("item 0."))
     nvim.press(".")

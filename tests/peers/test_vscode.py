@@ -30,7 +30,7 @@ def test_compact_undo_and_draft(start, project, model):
         first = window.row("item 0.")
         expect(first).to_have_class(has_class("context"))
         window.meter.click()
-        expect(window.tab).to_contain_text("Tool results")
+        expect(window.context).to_contain_text("Tool results")
         assert path.read_bytes() == untouched
 
         window.command("Pi: Compact")
@@ -90,7 +90,7 @@ def test_select_mark_and_move(start, project, agent_dir, model):
         window.row("item 12.").get_by_role("button", name="Continue from Here").click()
         window.pick("Summarise")
         expect(window.row("Branch summary: A model wrote this.")).to_have_attribute("aria-current", "true")
-        expect(window.row("item 16.")).to_have_class(has_class("otherBranch"))
+        expect(window.row("1 other branch: Please look into item 12.")).to_have_class(has_class("otherBranch"))
         expect(window.input).to_have_value("Please look into item 12.")
         expect(window.chat).not_to_contain_text("Item 16 is in order.")
 

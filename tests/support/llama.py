@@ -23,6 +23,8 @@ PROGRAMS = RIGS / "conda" / "bin"
 SOURCE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL = RIGS / "llama" / "smollm2-q8.gguf"
 LLAMA_APIS = ("openai-completions", "openai-responses", "anthropic-messages")
+# So small a model cannot keep to a summary's form by itself. With these flags it chooses only the words.
+SUMMARY_FORM = ["--grammar", r'root ::= "## Goal\n" line "\n\n## Next Steps\n1. " line' + "\nline ::= [A-Za-z ]{20,80}"]
 
 # Taken at import, before a test's private home replaces it: the download needs the user's own set-up.
 _USER_ENVIRONMENT = dict(os.environ)
@@ -42,7 +44,7 @@ class Llama:
 
 
 @contextmanager
-def llama_server(window=2048, slots=1):
+def llama_server(window=2048, slots=1, flags=()):
     """The first use downloads 270 MB, so give its test a long time-out."""
     if not RECIPES.is_dir():
         pytest.skip("../shared/rigs is absent")
@@ -51,7 +53,7 @@ def llama_server(window=2048, slots=1):
         port = free.getsockname()[1]
     command = [PROGRAMS / "llama-server", "-m", MODEL, "--host", "127.0.0.1", "--port", port, "--offline"]
     command += ["-c", window * slots, "-np", slots, "--temp", 0, "--threads", 1]
-    command += ["--jinja", "--chat-template-file", RECIPES / "tools.jinja"]
+    command += ["--jinja", "--chat-template-file", RECIPES / "tools.jinja", *flags]
     with tempfile.TemporaryDirectory() as home, Path(home, "log").open("wb") as log:
         server = subprocess.Popen([*map(str, command)], env={"HOME": home}, stdout=log, stderr=log)
         try:

@@ -106,6 +106,10 @@ class Window:
         return self._webview("page")
 
     @property
+    def context(self):
+        return self._webview("context")
+
+    @property
     def input(self):
         return self.chat.get_by_role("textbox")
 
@@ -134,8 +138,20 @@ class Window:
     def menu(self, row, title):
         row.click(button="right")
         # A menu ignores the mouse for its first moments, but not the keyboard.
-        self.page.get_by_role("menuitem", name=title).hover()
+        self.page.get_by_role("menuitem", name=title, exact=True).hover()
         self.page.keyboard.press("Enter")
+
+    def choose_theme(self, name):
+        self.command("Preferences: Color Theme")
+        self.page.get_by_placeholder("Select Color Theme").fill(name)
+        self.pick(name)
+
+    def resize_sidebar(self, width):
+        box = self.page.locator(".part.sidebar").bounding_box()
+        self.page.mouse.move(box["x"] + box["width"], box["y"] + 15)
+        self.page.mouse.down()
+        self.page.mouse.move(box["x"] + width, box["y"] + 15, steps=5)
+        self.page.mouse.up()
 
     def pick(self, label):
         self.page.locator(".quick-input-list .label-name").get_by_text(label, exact=True).first.click()

@@ -6,6 +6,7 @@ import { entryCommands } from "./commands/entries";
 import { promptCommands } from "./commands/prompts";
 import { sessionCommands } from "./commands/sessions";
 import { setupCommands } from "./commands/setup";
+import { ContextView } from "./context";
 import { Draft } from "./draft";
 import { createMeter } from "./meter";
 import { complain } from "./notices";
@@ -19,9 +20,10 @@ let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context.workspaceState));
-  new SidebarView("tree", context, server);
   const parts = {
     server,
+    tree: new SidebarView("tree", context, server),
+    contextView: new ContextView(context.extensionUri, server),
     chat: new Chat(new SidebarView("chat", context, server), server),
     pages: new Pages(context.extensionUri, server),
     draft: new Draft(server),
@@ -36,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
     server.log,
     createMeter(server),
     parts.draft.register(),
+    parts.contextView.register(),
     vscode.window.registerTreeDataProvider("piLsp.welcome", welcome),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     vscode.workspace.onDidChangeConfiguration((change) => {

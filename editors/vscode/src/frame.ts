@@ -11,7 +11,7 @@ export class Frame {
 
   constructor(
     private readonly webview: vscode.Webview,
-    name: "tree" | "chat" | "page",
+    name: "tree" | "chat" | "page" | "context",
     extension: vscode.Uri,
     private readonly server: Server,
   ) {

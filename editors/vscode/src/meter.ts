@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { coalesced, messageOf } from "./common";
+import { inert } from "./notices";
 import type { Server } from "./server";
 
 const BACKGROUNDS = {
@@ -26,12 +27,13 @@ export function createMeter(server: Server): vscode.StatusBarItem {
       item.hide();
       return;
     }
-    item.text = `$(${status.activity ? "loading~spin" : "pie-chart"}) ${status.meterText}`;
-    item.accessibilityInformation = { label: `Pi context: ${status.meterText}` };
+    const text = [status.elsewhere, status.meterText, status.saved.short].filter(Boolean).join(" · ");
+    item.text = `$(${status.activity || status.elsewhere ? "loading~spin" : "pie-chart"}) ${inert(text)}`;
+    item.accessibilityInformation = { label: `Pi context: ${text}` };
     item.backgroundColor = BACKGROUNDS[status.meterLevel];
     item.show();
     // The breakdown reads the whole context, which is too much for every step of a run.
-    if (status.activity) item.tooltip = "Click for a breakdown";
+    if (status.activity || status.elsewhere) item.tooltip = "Click for the Context view";
     else breakDown();
   });
   return item;

@@ -518,6 +518,7 @@ export interface Row {
   kind: "assistant" | "bash" | "branchSummary" | "compaction" | "custom" | "fork" | "note" | "tool" | "user";
   text: string;
   description: string;
+  size: string;
   depth: number;
   guide: string;
   tokens: number;

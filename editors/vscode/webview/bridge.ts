@@ -1,6 +1,6 @@
 // A webview's end of the line to the extension.
 
-import type { Action, FromWebview, Read, Target, ToWebview } from "../src/messages";
+import type { Action, FromWebview, Read, ToWebview } from "../src/messages";
 import type { Argument, Result } from "../src/calls";
 import type { Say } from "../src/protocol";
 
@@ -12,7 +12,7 @@ export function post(message: FromWebview): void {
   host.postMessage(message);
 }
 
-export function execute(command: Action["command"], argument?: Target | Say): void {
+export function execute(command: Action["command"], argument?: Action["target"] | Say): void {
   post({ type: "command", command, argument });
 }
 

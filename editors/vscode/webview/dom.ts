@@ -3,12 +3,12 @@
 import "@vscode/codicons/dist/codicon.css";
 import "./base.css";
 import type { Action } from "../src/messages";
-import type { Row } from "../src/protocol";
+import type { RequestItem } from "../src/protocol";
 import { execute } from "./bridge";
 
 type Child = Node | string | false | null | undefined;
 
-export const KIND_ICONS: Record<Row["kind"], string> = {
+export const KIND_ICONS: Record<RequestItem["kind"], string> = {
   user: "account",
   assistant: "sparkle",
   tool: "tools",

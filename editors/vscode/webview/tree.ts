@@ -1,12 +1,15 @@
 // The session tree view: search, filter, notices and rows.
 
-import { coalesced, messageOf } from "../src/common";
+import { messageOf } from "../src/common";
 import type { Action } from "../src/messages";
-import type { Status, TreePage } from "../src/protocol";
-import { execute, on, post } from "./bridge";
-import { actionButtons, button, element, fill, iconButton } from "./dom";
+import type { Row, Status, TreePage } from "../src/protocol";
+import { execute, on, post, server } from "./bridge";
+import { actionButtons, button, element, fill, icon, iconButton } from "./dom";
+import { drawRow } from "./row";
 import { handleInput } from "./row-input";
-import { type Place, RowList } from "./rows";
+import { type Line, RowList } from "./rows";
+import { Stretch, targetOf } from "./stretch";
+import "./list.css";
 import "./tree.css";
 
 const FILTERS = { default: "Turns", user: "Yours", labeled: "Marked", summaries: "Summaries", all: "All" };
@@ -17,25 +20,73 @@ const filter = element("select", "", ...Object.entries(FILTERS).map(([value, nam
 filter.ariaLabel = filter.title = "Filter";
 const notices = element("div", "notices");
 const empty = element("div", "empty", "Starting…");
+const elsewhere = Object.assign(element("div", "elsewhere"), { role: "status" });
+const toCurrent = Object.assign(button("primary to-current", "", showCurrent), { hidden: true, tabIndex: -1 });
+const unfolded = new Set<string>();
 let status: Status | undefined;
-let destination: Place | undefined;
+/** The last move in the tree that is known of, or null if there was none. */
+let lastMove: string | null | undefined;
 
-const reload = coalesced(async () => {
-  if (!status) return;
-  const place = destination;
-  destination = undefined;
-  await list.load({ filter: filter.value as TreePage["filter"], query: search.value }, place);
-  explain();
-}, showTrouble);
-const list = new RowList(reload);
+const list = new RowList<Row>({
+  async fetch(where) {
+    const asked = { filter: filter.value as TreePage["filter"], query: search.value, limit: where.limit };
+    let page = await server.run("pi-lsp.tree", { ...where, ...asked, unfolded: [...unfolded] });
+    const [before, after] = [lastMove, page.lastMove ?? null];
+    lastMove = after;
+    // After a move, whoever made it, the branch that was left folds and the current row is shown.
+    if (before !== undefined && before !== after) {
+      startAfresh();
+      page = await server.run("pi-lsp.tree", { ...asked, unfolded: [] });
+    }
+    for (const key of page.revealed ?? []) unfolded.add(key);
+    explain(page.total, page.truncated);
+    return page;
+  },
+  draw: drawRow,
+  isRanked: () => false,
+  shown: pointToCurrent,
+  failed: showTrouble,
+});
+const stretch = new Stretch(list);
 
-function goTo(place: Place): void {
-  destination = place;
-  reload();
+function startAfresh(): void {
+  unfolded.clear();
+  stretch.clear();
+  list.deselect();
+  list.goTo("current");
 }
 
-function explain(): void {
-  const { total, truncated } = list.page;
+function showCurrent(): void {
+  if (list.page.currentAt == null) [search.value, filter.value] = ["", "default"];
+  if (!stretch.isActive) list.deselect();
+  list.goTo("current");
+  list.element.focus();
+}
+
+function pointToCurrent(): void {
+  const at = list.page.currentAt ?? undefined;
+  const isAbove = at !== undefined && at < list.firstInView;
+  toCurrent.hidden = at === undefined || list.isInView(at);
+  fill(toCurrent, icon(isAbove ? "arrow-up" : "arrow-down"), "current");
+}
+
+/** If the selection is inside what folds, it moves to the row that folds it. */
+function toggle({ id, unfolded: wasUnfolded }: Line): void {
+  if (wasUnfolded) {
+    const at = list.numberOf(id) ?? 0;
+    if (list.cursor !== undefined && list.cursor > at && isUnder(list.row, id)) list.select(at);
+    unfolded.delete(id);
+  } else unfolded.add(id);
+  list.reloadAround(id);
+}
+
+/** A row that is too far away to have been fetched may be. */
+function isUnder(row: Row | undefined, id: string): boolean {
+  if (!row) return true;
+  return row.parent != null && (row.parent === id || isUnder(list.rowAt(list.numberOf(row.parent)), id));
+}
+
+function explain(total: number, truncated: boolean): void {
   if (total) fill(empty, truncated && `Only ${total} matches are shown. Add a word to narrow the search.`);
   else if (search.value || filter.value !== "default") fill(empty, "No entry matches.");
   else {
@@ -76,18 +127,33 @@ on("state", (state) => {
   if (state.trouble) showTrouble(state.trouble);
   if (!status) return;
   showNotices(status);
+  fill(elsewhere, ...(status.elsewhere ? [icon("terminal"), status.elsewhere] : []));
   if (status.path !== session) {
     session = status.path;
-    list.unfolded.clear();
-    list.select(undefined);
-    destination = "current";
+    lastMove = undefined;
+    startAfresh();
   }
-  reload();
+  list.reload();
+  stretch.refresh();
 });
 
-search.oninput = filter.onchange = () => goTo("selected");
-handleInput(list, goTo);
-const toCurrent = iconButton("target", "Scroll to the Current Entry", () => goTo("current"));
-document.body.dataset.vscodeContext = JSON.stringify({ preventDefaultContextMenuItems: true });
-document.body.append(element("div", "bar", search, filter, toCurrent), notices, empty, list.element);
+search.oninput = filter.onchange = () => list.goTo("selected");
+search.onkeydown = (event) => {
+  if (event.key === "Escape" && search.value) search.value = "";
+  else if (!["ArrowDown", "Enter", "Escape"].includes(event.key)) return;
+  event.preventDefault();
+  list.element.focus();
+  if (event.key === "Escape") list.goTo("selected");
+  else list.selectFirstInView();
+};
+
+handleInput(list, stretch, {
+  select: ({ id, kind }) => kind !== "fork" && execute("piLsp.showEntry", { entryId: id, query: search.value }),
+  activate: (row) => (row.kind === "fork" ? toggle(row) : execute("piLsp.continueFrom", targetOf(row))),
+  toggle,
+  keys: { ".": showCurrent, "/": () => search.select(), "Mod+f": () => search.select() },
+});
+Object.assign(list.element, { role: "tree", ariaLabel: "Session tree" });
+const bar = element("div", "bar", search, filter, iconButton("target", "Scroll to the Current Entry", showCurrent));
+document.body.append(bar, notices, empty, element("div", "frame", list.element, toCurrent), stretch.element, elsewhere);
 post({ type: "ready" });

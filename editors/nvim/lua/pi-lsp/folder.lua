@@ -9,7 +9,7 @@ local task = require("pi-lsp.task")
 ---@field root string
 ---@field status? pi_lsp.Status
 ---@field failure? string Why there is no fresh status.
----@field views { tree?: pi_lsp.Tree, chat?: pi_lsp.Chat }
+---@field views { tree?: pi_lsp.List, context?: pi_lsp.List, page?: table, chat?: pi_lsp.Chat }
 ---@field refresh fun() Ask again for the status and for all that is shown.
 ---@field private client? vim.lsp.Client
 local Folder = {}

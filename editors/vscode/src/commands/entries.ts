@@ -1,11 +1,12 @@
 import * as vscode from "vscode";
 import type { Target } from "../messages";
-import { answered, mention } from "../notices";
+import { answered, inert, mention } from "../notices";
 import type { TreePage } from "../protocol";
 import type { Handlers, Parts } from "./parts";
 import { fromMatch, searchEntries } from "./search";
 import { askForInstructions } from "./summaries";
 
+const WHEN = { dateStyle: "medium", timeStyle: "short" } as const;
 const MOVES = [
   { label: "No summary", detail: "The branch you leave stays in the tree, and the model no longer sees it." },
   { label: "Summarise", detail: "The model gets a summary of the branch you leave.", summarize: true },
@@ -24,7 +25,7 @@ export function entryCommands({ server, chat, pages }: Parts): Handlers {
         iconPath: new vscode.ThemeIcon(row.pinned ? "pinned" : row.kind === "user" ? "account" : "blank"),
         target: { entryId: row.id, entryLabel: row.label },
       }));
-      return { items, message: "No entries." };
+      return { items, message: filter === "pinned" && !query ? "Nothing is pinned." : "No entries." };
     });
   }
 
@@ -52,22 +53,28 @@ export function entryCommands({ server, chat, pages }: Parts): Handlers {
   }
 
   async function recall() {
-    const { entryId } = await searchEntries("Search what was summarised away", async (query) => {
+    const { entryId, query } = await searchEntries("Search what was summarised away", async (query) => {
       if (!query) return { items: [], message: "The model no longer sees these entries, but can recall them too." };
       const { hits, message } = await server.run("pi-lsp.recall", { query, limit: 50 });
-      const items = hits.map(({ entryId, text }) => ({ label: fromMatch(text, query), target: { entryId } }));
+      const items = hits.map(({ entryId, text, title, time }) => ({
+        label: fromMatch(text, query),
+        detail: inert(
+          [title, time && new Date(time).toLocaleString(vscode.env.language, WHEN)].filter(Boolean).join(" · "),
+        ),
+        target: { entryId, query },
+      }));
       return { items, message };
     });
-    await pages.showEntry(entryId);
+    await pages.showEntry(entryId, query);
   }
 
   return {
-    "piLsp.showEntry": ({ entryId }: Target) => pages.showEntry(entryId),
+    "piLsp.showEntry": ({ entryId, query }: Target) => pages.showEntry(entryId, query),
     "piLsp.goTo": goTo,
     "piLsp.continueFrom": goTo,
     "piLsp.label": label,
     "piLsp.pin": async (target?: Target) => pin(await chosen(target, "Pin which entry?"), true),
-    "piLsp.unpin": async (target?: Target) => pin(await chosen(target, "Unpin which entry?", "labeled"), false),
+    "piLsp.unpin": async (target?: Target) => pin(await chosen(target, "Unpin which entry?", "pinned"), false),
     "piLsp.recall": recall,
   };
 }

@@ -17,9 +17,9 @@ local function report(folder, result, focus)
       task.tell(folder:call("undoCompaction", { entryId = result.entryId }).message)
       page.close(buf)
     end
-    local markdown = "**" .. result.message .. "**\n\n" .. result.summary
+    local markdown = result.message .. "\n\n" .. result.summary
     local keys = { { "U", "undo", undo } }
-    buf = page.show(folder, { title = "Compaction", markdown = markdown, keys = keys, focus = focus })
+    buf = page.show(folder, { title = "Compaction", markdown = markdown, keys = keys, focus = focus, verbatim = true })
   end
   task.tell(result.message)
 end
@@ -27,7 +27,8 @@ end
 --- With a bang, the built-in summariser is used.
 ---@param given pi_lsp.Invocation
 local function summary_argument(given)
-  return { instructions = given.text, summarizer = given.bang and "builtin" or nil }
+  local argument = { instructions = given.text, summarizer = given.bang and "builtin" or nil }
+  return vim.tbl_extend("error", argument, given.scope or {})
 end
 
 local function edit(folder, drafted)
@@ -65,14 +66,15 @@ end
 function M.compact(folder, given)
   local before = whereabouts()
   local result = folder:call("compact", summary_argument(given))
-  report(folder, result, vim.fn.mode() == "n" and vim.deep_equal(before, whereabouts()))
+  -- Someone who is editing the context in a list will go on there.
+  report(folder, result, not given.scope and vim.fn.mode() == "n" and vim.deep_equal(before, whereabouts()))
 end
 
 ---@async
 ---@param folder pi_lsp.Folder
 ---@param given pi_lsp.Invocation
 function M.preview(folder, given)
-  local preview = folder:call("previewCompaction", { summarizer = given.bang and "builtin" or nil })
+  local preview = folder:call("previewCompaction", summary_argument({ bang = given.bang, scope = given.scope }))
   if not preview then
     return task.tell("Nothing to compact.")
   end
@@ -82,7 +84,7 @@ function M.preview(folder, given)
   local function with_instructions()
     local instructions = pick.text("What the summary should focus on", given.text)
     if instructions then
-      draft(folder, { text = instructions, bang = given.bang })
+      draft(folder, { text = instructions, bang = given.bang, scope = given.scope })
     end
   end
   local keys = { { "<CR>", "draft", as_given }, { "i", "with instructions", with_instructions } }

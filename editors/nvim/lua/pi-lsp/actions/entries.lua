@@ -25,9 +25,13 @@ end
 ---@async
 ---@param folder pi_lsp.Folder
 ---@param id string
-function M.show(folder, id)
-  local entry = folder:call("entry", { entryId = id })
-  page.show(folder, { title = "Entry", markdown = entry.markdown })
+---@param query? string The page opens where these words are.
+function M.show(folder, id, query)
+  local function reload()
+    local entry = folder:call("entry", { entryId = id, query = query })
+    return { title = "Entry", markdown = entry.markdown, match = entry.match, reload = reload }
+  end
+  page.show(folder, reload())
 end
 
 ---@async
@@ -50,9 +54,6 @@ function M.continue_from(folder, given)
     instructions = instructions,
     summarizer = given.bang and "builtin" or nil,
   })
-  if folder.views.tree then
-    folder.views.tree:go("current")
-  end
   require("pi-lsp.chat").hand_back(folder, result.editorText)
   task.tell(result.message)
 end
@@ -89,16 +90,18 @@ function M.recall(folder, given)
   local lines, ids = {}, {}
   for _, hit in ipairs(found.hits) do
     local quoted = "> " .. hit.text:gsub("\n", "\n> ")
-    for _, line in ipairs(vim.split(("## %s %s\n\n%s\n"):format(hit.role, hit.entryId, quoted), "\n")) do
+    local when = hit.time ~= "" and (", %s %s UTC"):format(hit.time:sub(1, 10), hit.time:sub(12, 16)) or ""
+    for _, line in ipairs(vim.split(("## %s%s\n\n%s\n"):format(hit.title, when, quoted), "\n")) do
       table.insert(lines, line)
       table.insert(ids, hit.entryId)
     end
   end
   local function show_whole()
-    M.show(folder, ids[vim.fn.line(".")])
+    M.show(folder, ids[vim.fn.line(".")], query)
   end
   local keys = { { "<CR>", "whole entry", show_whole } }
-  page.show(folder, { title = found.message, markdown = table.concat(lines, "\n"), keys = keys, focus = true })
+  local markdown = table.concat(lines, "\n")
+  page.show(folder, { title = found.message, markdown = markdown, keys = keys, focus = true, verbatim = true })
 end
 
 return M

@@ -1,4 +1,3 @@
-local buffers = require("pi-lsp.ui.buffers")
 local pick = require("pi-lsp.ui.pick")
 
 --- Map the sidebar's keys.
@@ -9,16 +8,10 @@ return function(tree)
       vim.cmd.PiLsp(name)
     end
   end
-  local function method(name, ...)
-    local arguments = { ... }
-    return function()
-      tree[name](tree, unpack(arguments))
-    end
-  end
   local function select()
-    local row = tree:line().row
-    if row then
-      require("pi-lsp.actions.entries").show(tree.folder, row.id)
+    local row = tree.list:row()
+    if row and row.kind ~= "fork" then
+      require("pi-lsp.actions.entries").show(tree.folder, row.id, tree.query)
     else
       tree:toggle()
     end
@@ -29,34 +22,39 @@ return function(tree)
       tree:narrow(chosen, tree.query)
     end
   end
-  local function search()
-    local query = pick.text("Search the whole session", tree.query)
+  local function search_for(query)
     if query then
       tree:narrow(tree.filter, vim.trim(query))
     end
   end
-  local function close()
-    require("pi-lsp.ui.windows").close(vim.api.nvim_get_current_win())
+  local function search()
+    search_for(pick.text("Search the whole session", tree.query))
+  end
+  -- Neovim's own `/` would find only the start of each row, on the page that is loaded.
+  local function slash()
+    local ok, typed = pcall(vim.fn.input, { prompt = "/", cancelreturn = vim.NIL })
+    search_for(ok and typed ~= vim.NIL and typed or nil)
+  end
+  local function toggle()
+    tree:toggle()
+  end
+  local function widen()
+    tree:widen()
+  end
+  local function to_current()
+    tree.list:go("current")
   end
 
-  buffers.map(tree.buf, { { "<2-LeftMouse>", "show the entry", select } })
-  buffers.map_with_help(tree.buf, {
+  require("pi-lsp.list.keys")(tree.list, {
     { "<CR>", "show the entry", select },
-    { "<Tab>", "unfold or fold the tool calls", method("toggle") },
-    { "c", "continue from here", subcommand("goto") },
-    { "F", "fork a session from here", subcommand("fork") },
-    { "r", "label", subcommand("label") },
-    { "p", "pin or unpin", subcommand("pin") },
+    { "<Tab>", "unfold or fold", toggle },
     { "f", "filter", filter },
-    { "s", "search the whole session", search },
-    { "<BS>", "clear the filter and search", method("narrow", "default", "") },
-    { ".", "go to the current row", method("go", "current") },
-    { "gg", "go to the first row", method("go", "first") },
-    { "G", "go to the last row", method("go", "last") },
-    { "P", "preview a compaction", subcommand("preview") },
+    { "/", "search the whole session", slash },
+    { "s", "change the search", search },
+    { "<BS>", "clear the filter and search", widen },
+    { ".", "go to the current row", to_current },
+    { "t", "open the Context view", subcommand("context") },
     { "K", "break the context down", subcommand("meter") },
     { "o", "open another session", subcommand("open") },
-    { "i", "go to the chat", subcommand("chat") },
-    { "q", "close", close },
   }, require("pi-lsp.tree.rows").LEGEND)
 end

@@ -94,6 +94,14 @@ function M.map(buf, keys)
   end
 end
 
+local function in_two_columns(lines)
+  local half, joined = math.ceil(#lines / 2), {}
+  for number = 1, half do
+    joined[number] = vim.fn.printf("%-39S %s", lines[number], lines[half + number] or "")
+  end
+  return joined
+end
+
 --- Map the keys, and `g?` to list them above the `legend`.
 ---@param buf integer
 ---@param keys pi_lsp.Key[]
@@ -104,7 +112,7 @@ function M.map_with_help(buf, keys, legend)
   end, keys)
   vim.list_extend(lines, legend or {})
   local function help()
-    require("pi-lsp.ui.windows").popup("Keys", lines, "")
+    require("pi-lsp.ui.windows").popup("Keys", #lines > vim.o.lines - 4 and in_two_columns(lines) or lines)
   end
   M.map(buf, { { "g?", "list the keys", help }, unpack(keys) })
 end

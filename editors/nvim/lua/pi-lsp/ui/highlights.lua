@@ -13,11 +13,21 @@ local LINKS = {
   PiLspCurrent = "DiagnosticOk",
   PiLspInContext = "DiagnosticOk",
   PiLspUnseen = "Comment",
+  PiLspDropped = "DiagnosticDeprecated",
+  PiLspCovered = "Visual",
   PiLspGuide = "Comment",
   PiLspAdded = "Added",
   PiLspRemoved = "Removed",
   PiLspMeterNear = "DiagnosticWarn",
   PiLspMeterOver = "DiagnosticError",
+  PiLspPart0 = "DiagnosticHint",
+  PiLspPart1 = "DiagnosticInfo",
+  PiLspPart2 = "DiagnosticOk",
+  PiLspPart3 = "DiagnosticWarn",
+  PiLspPart4 = "Special",
+  PiLspPart5 = "Comment",
+  PiLspPart6 = "DiagnosticError",
+  PiLspPart7 = "Constant",
 }
 
 function M.define()

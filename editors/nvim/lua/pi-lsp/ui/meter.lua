@@ -10,16 +10,36 @@ local ITEM = "%{%v:lua.require'pi-lsp.ui.meter'.item()%}"
 -- What Neovim 0.11 draws for an empty 'statusline'.
 local CLASSIC = "%<%f %h%w%m%r%=%-14.(%l,%c%V%) %P"
 
----@param status? pi_lsp.Status
----@return string
-function M.text(status)
-  return status and (status.activity and status.activity .. "… " or "") .. status.meterText or ""
+---@param status pi_lsp.Status
+local function figures(status)
+  local activity = status.activity or status.elsewhere
+  return (activity and activity .. "… " or "") .. status.meterText
 end
 
 ---@param status? pi_lsp.Status
+---@return string
+function M.text(status)
+  return status and figures(status) .. (status.saved.short ~= "" and " · " .. status.saved.short or "") or ""
+end
+
+--- The line above a list. Another program's run takes the title's place, and if need be the meter's.
+---@param status? pi_lsp.Status
+---@param title string
+---@param width integer
+---@return pi_lsp.Chunk[] left, pi_lsp.Chunk[] right
+function M.bar(status, title, width)
+  if not status or not status.elsewhere then
+    return { { title, "PiLspTitle" } }, M.chunks(status)
+  end
+  local fits = vim.api.nvim_strwidth(status.elsewhere .. status.meterText) + 3 <= width
+  return { { status.elsewhere, "PiLspLabel" } }, { { fits and status.meterText or "", GROUPS[status.meterLevel] } }
+end
+
+--- For a sidebar, which has no room for the saving.
+---@param status? pi_lsp.Status
 ---@return pi_lsp.Chunk[]
 function M.chunks(status)
-  return { { M.text(status), status and GROUPS[status.meterLevel] } }
+  return { { status and figures(status) or "", status and GROUPS[status.meterLevel] } }
 end
 
 --- What the default status line shows, in the current window only.
@@ -54,7 +74,7 @@ end
 ---@async
 ---@param folder pi_lsp.Folder
 function M.show_breakdown(folder)
-  windows.popup("Context", vim.split(folder:call("meter").markdown, "\n"), "markdown")
+  windows.popup("Context", vim.split(folder:call("meter").text, "\n"))
 end
 
 return M

@@ -2,6 +2,7 @@
 local M = {}
 
 local NARROWEST_SIDEBAR = 40
+local WIDEST_POPUP = 82
 local PLAIN = {
   number = false,
   relativenumber = false,
@@ -91,7 +92,7 @@ function M.main()
   return main or vim.api.nvim_open_win(vim.api.nvim_create_buf(true, false), false, { split = "right", win = -1 })
 end
 
---- Show something to read, in place of the last page or an empty window, or else above the user's file.
+--- Show something to read, in place of the last page or an empty window, or else beside what is there.
 ---@param buf integer
 ---@return integer
 function M.reader(buf)
@@ -101,7 +102,12 @@ function M.reader(buf)
   local win = vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(candidate)
     return vim.b[shown(candidate)].pi_lsp_view == "page"
   end)
-  if not win then
+  local context = vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(candidate)
+    return vim.b[shown(candidate)].pi_lsp_view == "context"
+  end)
+  if not win and context then
+    return vim.api.nvim_open_win(buf, false, { split = "below", win = context })
+  elseif not win then
     win = M.main()
     if vim.api.nvim_buf_get_name(shown(win)) ~= "" or vim.bo[shown(win)].modified then
       return vim.api.nvim_open_win(buf, false, { split = "above", win = win })
@@ -126,12 +132,57 @@ function M.close(win)
   end
 end
 
---- A small window that goes away when the cursor moves.
+--- A note over the top or the bottom of a window, whichever is further from the cursor.
+---@param win integer
+---@param text string
+---@param footer string
+---@return integer
+function M.note(win, text, footer)
+  local buf = require("pi-lsp.ui.buffers").create(nil, "note", "")
+  vim.bo[buf].bufhidden = "wipe"
+  vim.api.nvim_buf_set_lines(buf, 0, -1, true, { (text:gsub("\n", " ")) })
+  local height = vim.fn.winheight(win)
+  local is_low = vim.api.nvim_win_call(win, vim.fn.winline) > height / 2
+  local note = vim.api.nvim_open_win(buf, false, {
+    relative = "win",
+    win = win,
+    anchor = is_low and "NW" or "SW",
+    row = is_low and 0 or height,
+    col = 0,
+    width = math.max(vim.fn.winwidth(win) - 2, 1),
+    height = 1,
+    focusable = false,
+    style = "minimal",
+    border = "rounded",
+    footer = footer,
+  })
+  vim.wo[note].wrap, vim.wo[note].linebreak = true, true
+  vim.api.nvim_win_set_height(note, vim.api.nvim_win_text_height(note, {}).all)
+  return note
+end
+
+--- A window in the middle of the screen, which goes away at the next key.
 ---@param title string
 ---@param lines string[]
----@param syntax string
-function M.popup(title, lines, syntax)
-  vim.lsp.util.open_floating_preview(lines, syntax, { border = "rounded", title = " " .. title .. " ", max_width = 64 })
+function M.popup(title, lines)
+  local buf = require("pi-lsp.ui.buffers").create(nil, "popup", "")
+  vim.bo[buf].bufhidden = "wipe"
+  vim.api.nvim_buf_set_lines(buf, 0, -1, true, lines)
+  local width = math.min(math.max(unpack(vim.tbl_map(vim.api.nvim_strwidth, lines))), WIDEST_POPUP, vim.o.columns - 2)
+  local place = { relative = "editor", row = 0, col = (vim.o.columns - width) / 2 - 1, width = width, height = 1 }
+  local look = { style = "minimal", border = "rounded", title = " " .. title .. " ", focusable = false }
+  local win = vim.api.nvim_open_win(buf, false, vim.tbl_extend("error", place, look))
+  vim.wo[win].wrap, vim.wo[win].linebreak = true, true
+  place.height = math.min(vim.api.nvim_win_text_height(win, {}).all, vim.o.lines - 3)
+  place.row = (vim.o.lines - place.height) / 2 - 2
+  vim.api.nvim_win_set_config(win, place)
+  local listener
+  listener = vim.on_key(function()
+    vim.on_key(nil, listener)
+    vim.schedule(function()
+      pcall(vim.api.nvim_win_close, win, true)
+    end)
+  end)
 end
 
 return M
