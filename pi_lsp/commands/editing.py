@@ -87,8 +87,8 @@ async def request(project: Project, args: RequestPage) -> NextRequest:
         return contents.page(
             args.order,
             args.limit,
-            agent.totals.of(view.log),
-            change.what if change else None,
+            spent=agent.totals.of(view.log),
+            undoable=change.what if change else None,
             with_dropped=args.with_dropped,
             offset=args.offset,
             around=args.around,

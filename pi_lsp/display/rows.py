@@ -10,6 +10,7 @@ from pi_lsp.display.shape import Shape
 from pi_lsp.display.wording import counted, printable, short_count
 from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.session.kinds import EntryKind
+from pi_lsp.session.log import Log
 from pi_lsp.session.messages import Message
 from pi_lsp.session.notes import labels_of, pins_of
 from pi_lsp.tokens.meter import Meter
@@ -69,7 +70,7 @@ class RowWriter:
         tokens = self._tokens(slot.sized())
         states = {one: view.state(one) for one in covered if one in view.edits}
         size = "" if slot.is_reply or not tokens else short_count(tokens)
-        notes = [size, counted(tool_calls, "tool") if tool_calls else "", *_edit_notes(covered, states)]
+        notes = [size, counted(tool_calls, "tool") if tool_calls else "", *_edit_notes(log, covered, states)]
         return Row(
             id=log.ids[position],
             kind=kind_name(log, position),
@@ -123,12 +124,14 @@ class RowWriter:
         return sum(map(self._meter.message, self._view.messages(sample))) * len(positions) // (len(sample) or 1)
 
 
-def _edit_notes(covered: list[int], states: dict[int, State]) -> list[str]:
+def _edit_notes(log: Log, covered: list[int], states: dict[int, State]) -> list[str]:
     """What has been done to the row's entry, and to the rest of its turn."""
     own, others = states.get(covered[0]), [states.get(one) for one in covered[1:]]
     if own in ("pruned", "dropped") and all(state == own for state in others):
         return [own]
-    notes = [f"{others.count(state):,} {state}" for state in ("pruned", "dropped") if state in others]
+    # The count stands beside that of the tools, so a call and its result count once.
+    results = [state for one, state in states.items() if log.kinds[one] == EntryKind.TOOL_RESULT]
+    notes = [f"{results.count(state) or 'partly'} {state}" for state in ("pruned", "dropped") if state in others]
     return [f"message {own}", *notes] if own in ("pruned", "dropped") else notes
 
 

@@ -9,8 +9,8 @@ import msgspec
 from pi_lsp.compaction.pruner import is_cold
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.display.captions import caption
-from pi_lsp.display.meter import breakdown
-from pi_lsp.display.request import next_request, request_lines
+from pi_lsp.display.pages import request_lines
+from pi_lsp.display.request import Contents
 from pi_lsp.display.wording import counted, printable
 from pi_lsp.engine import editing
 from pi_lsp.engine.pruning.parts import is_forgotten
@@ -42,7 +42,7 @@ _LISTED = 15
 
 async def context(session: PiSession, call: Call) -> Answer:
     now = await session.snapshot()
-    listed = await asyncio.to_thread(lambda: next_request(now, breakdown(now.meter, {}), "largest", _LISTED))
+    listed = await asyncio.to_thread(Contents(now, {}).page, "largest", _LISTED)
     hint = "/pin, /prune, /drop and /restore take these ids."
     return {"message": printable("\n".join([*request_lines(listed), "", hint]))}
 
