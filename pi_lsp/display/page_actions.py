@@ -24,12 +24,12 @@ def row_actions(row: Row, typed: str, unfolded: list[str]) -> list[PageAction]:
     summary = move | {"summarize": True, "instructions": typed or None}
     return [
         ("Show the entry", "entry", entry),
-        *folding,
         ("Continue from here", "navigate", move),
         (f"Continue from here and summarise the branch left{focus}", "navigate", summary),
         (f"Label it “{label}”", "label", entry | {"label": label}),
         *([("Remove its label", "label", entry)] if row.label else []),
         ("Unpin it" if row.pinned else "Pin it", "pin", entry | {"pinned": not row.pinned}),
+        *folding,
         *_edit_actions(row.can, row.id, row.last_id),
         ("Fork a session from here", "forkSession", entry),
     ]

@@ -81,7 +81,7 @@ def test_a_long_run_is_pruned_and_the_status_says_so(project, model, agent_dir, 
         pi.prompt("Read them all.")
         assert ("BODY0." in model.requests[-1].text, "BODY47." in model.requests[-1].text) == (False, True)
         assert eventually(lambda: pi.call("get_state") and "saved" in pi.status)
-        assert "tool       read f" in pi.command("/context")
+        assert "result   read f" in pi.command("/context")
         assert "Pruned" in pi.command("/prune")
         pi.prompt("Go on.")
         pi.prompt("And on.")

@@ -75,7 +75,7 @@ def test_models_thinking_trust_and_settings(nvim, standin, session, project):
     def completed(line):
         return nvim.rpc.call("getcompletion", line, "cmdline")
 
-    assert completed("PiLsp re") == ["reattach", "recall", "rename"]
+    assert completed("PiLsp re") == ["reattach", "recall", "rename", "restore", "revert"]
     assert completed("PiLsp model m") == ["standin/m"] and completed("PiLsp thinking h") == ["high"]
     nvim.run("PiLsp model", "standin/m")
     nvim.tells("The model is now standin/m.")

@@ -43,7 +43,7 @@ def test_compact_undo_and_draft(start, project, model):
         window.tab.get_by_role("button", name="Draft the Summary").click()
         expect(window.editor).to_contain_text("A model wrote this.")
         window.page.get_by_role("button", name="Discard Draft Summary").click()
-        expect(window.page.locator(".tab")).to_have_count(0)
+        expect(window.page.locator(".tab")).to_have_text(["Pi: Context"])
         assert len(of_type(stored(path), "compaction")) == 1
 
         window.command("Pi: Preview Compaction")
