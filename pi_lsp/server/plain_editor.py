@@ -23,7 +23,10 @@ from pi_lsp.server.plain_pages import FOLLOWED, Pages
 _MESSAGE_CHARS = 1000
 _CHOICE_CHARS = 100
 # Commands whose argument is a line of a page.
-_PAGE_TO_CHOOSE_FROM = dict.fromkeys(("navigate", "label", "pin", "entry"), "tree") | {"deleteSession": "sessions"}
+_PAGE_TO_CHOOSE_FROM = dict.fromkeys(("navigate", "label", "pin", "entry"), "tree") | {
+    **dict.fromkeys(("drop", "restore", "selection"), "context"),
+    "deleteSession": "sessions",
+}
 _EXAMPLES: dict[str, dict[str, Any]] = {
     "prompt": {"text": "Fix the build"},
     "complete": {"text": "/"},
@@ -71,11 +74,11 @@ class PlainEditor:
         menu = await set_up(folder.project, SetUp())
         await self.pages.show_menu(folder, menu.message, menu.choices or [])
 
-    async def show(self, folder: Folder, command: Command, result: Shape | None) -> None:
+    async def show(self, folder: Folder, command: Command, asked: Arguments, result: Shape | None) -> None:
         """Show a result as a page or a message."""
         name, message = command.name, result.message if isinstance(result, Said) else ""
         if name in FOLLOWED:
-            await self.pages.show(folder, FOLLOWED[name])
+            await self.pages.follow(folder, FOLLOWED[name], asked)
         elif name == "rejoin":
             pass  # It is for a client that shows the stream.
         elif isinstance(result, EarlierPrompts) and result.prompts:

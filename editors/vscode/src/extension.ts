@@ -1,10 +1,12 @@
 import * as vscode from "vscode";
 import { Chat } from "./chat";
 import { compactionCommands } from "./commands/compaction";
+import { contextCommands } from "./commands/context";
 import { entryCommands } from "./commands/entries";
 import { promptCommands } from "./commands/prompts";
 import { sessionCommands } from "./commands/sessions";
 import { setupCommands } from "./commands/setup";
+import { ContextView } from "./context";
 import { Draft } from "./draft";
 import { createMeter } from "./meter";
 import { complain } from "./notices";
@@ -18,15 +20,16 @@ let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context.workspaceState));
-  const tree = new SidebarView("tree", context, server);
   const parts = {
     server,
+    tree: new SidebarView("tree", context, server),
+    contextView: new ContextView(context.extensionUri, server),
     chat: new Chat(new SidebarView("chat", context, server), server, context),
     pages: new Pages(context.extensionUri, server),
     draft: new Draft(server),
   };
-  tree.onMessage(({ type }) => type === "ready" && parts.chat.introduce());
-  const groups = [compactionCommands, entryCommands, sessionCommands, promptCommands, setupCommands];
+  parts.tree.onMessage(({ type }) => type === "ready" && parts.chat.introduce());
+  const groups = [compactionCommands, contextCommands, entryCommands, sessionCommands, promptCommands, setupCommands];
   for (const [id, handler] of groups.flatMap((group) => Object.entries(group(parts)))) {
     // Left to VS Code, an error's text would be shown with its links live.
     const guarded = (argument: never) => Promise.resolve(argument).then(handler).catch(complain);
@@ -36,6 +39,7 @@ export function activate(context: vscode.ExtensionContext): void {
     server.log,
     createMeter(server),
     parts.draft.register(),
+    parts.contextView.register(),
     vscode.window.registerTreeDataProvider("piLsp.welcome", welcome),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     vscode.workspace.onDidChangeConfiguration((change) => {
