@@ -234,7 +234,7 @@ def test_a_file_whose_read_was_pruned_is_not_overwritten_until_it_is_read_again(
     model.respond = [read, "Read."]
     with inside(project) as pi:
         pi.prompt("Read it.")
-        pi.command("/prune " + next(line[:8] for line in pi.command("/context").split("\n") if " tool  " in line))
+        pi.command("/prune " + next(line[:8] for line in pi.command("/context").split("\n") if " result " in line))
         model.respond = [write, read, write, "Done."]
         pi.prompt("Replace it.")
     assert ("Read it again first" in model.requests[-3].text, (project / "a.txt").read_text()) == (True, "x")
@@ -247,7 +247,7 @@ def test_a_drop_holds_through_a_move_and_a_compaction(project, model, no_session
     with inside(project, "-e", back, *["--no-session"] * no_session) as pi:
         for text in ("My password is SECRET9.", "Second.", "Third.", "Fourth."):
             pi.prompt(text)
-        ids = {line.split()[-1]: line[:8] for line in pi.command("/context").split("\n") if " user " in line}
+        ids = {line.split()[-1]: line[:8] for line in pi.command("/context").split("\n") if " you " in line}
         for command in ("drop", "restore", "drop"):
             assert "1 entry" in pi.command(f"/{command} {ids['SECRET9.']}")
         pi.command(f"/back {ids['Fourth.']}")

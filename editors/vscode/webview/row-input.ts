@@ -81,7 +81,7 @@ export function handleInput(list: RowList, stretch: Stretch, behaviour: Behaviou
       PageUp: move(1 - rowsInView),
       PageDown: move(rowsInView - 1),
       Home: () => moveTo(0, extend),
-      End: () => moveTo(page.total - 1, extend),
+      End: () => moveTo(Infinity, extend),
       ArrowRight: row?.unfolded ? move(1) : toggle,
       ArrowLeft: row?.unfolded ? toggle : () => row?.parent && list.selectById(row.parent),
       " ": toggle,

@@ -55,6 +55,8 @@ export class RowList<T extends Line = Line> {
   private covered = new Set<string>();
   private destination?: Place;
   private held?: string;
+  /** The number of a row that has been selected and is not fetched yet. */
+  private wanted?: number;
   private selectsFirst = false;
   private seesCurrent = false;
   /** Whether the user selected the row while it was the current one, and so is watching the run. */
@@ -114,9 +116,7 @@ export class RowList<T extends Line = Line> {
 
   select(number: number): void {
     if (!this.page.total) return;
-    this.cursor = Math.min(Math.max(number, 0), this.page.total - 1);
-    this.selected = undefined;
-    this.scrollTo(this.cursor);
+    [this.wanted, this.selected] = [number, undefined];
     this.settle();
     if (!this.row) this.reload();
   }
@@ -132,13 +132,13 @@ export class RowList<T extends Line = Line> {
     const number = this.numberOf(id);
     if (number !== undefined) this.select(number);
     else {
-      [this.selected, this.watches] = [id, false];
+      [this.selected, this.wanted, this.watches] = [id, undefined, false];
       this.goTo("selected");
     }
   }
 
   deselect(): void {
-    this.cursor = this.selected = undefined;
+    this.cursor = this.selected = this.wanted = undefined;
     this.paint();
   }
 
@@ -210,7 +210,13 @@ export class RowList<T extends Line = Line> {
 
   /** A row that was selected by its number is announced once it has been fetched. */
   private settle(): void {
+    if (this.wanted !== undefined) {
+      // The list may have grown since, and the last row is still the one meant.
+      this.cursor = Math.min(Math.max(this.wanted, 0), this.page.total - 1);
+      this.scrollTo(this.cursor);
+    }
     const row = this.selected === undefined ? this.row : undefined;
+    if (row || !this.page.total) this.wanted = undefined;
     if (row) [this.selected, this.watches] = [row.id, Boolean(row.current)];
     this.paint();
     if (row) this.onSelect?.(row);
