@@ -16,6 +16,7 @@ pytest_plugins = ["tests.support.vscode_fixtures"]
 pytestmark = needs_sessions
 
 IMAGES = ROOT / "docs" / "images"
+SETTINGS = {"workbench.colorTheme": "Default Dark Modern", "editor.minimap.enabled": False}
 PROMPT = "Why does this hide failures? Mend it, and add a test."
 CODE = """import time
 
@@ -51,8 +52,7 @@ def project(tmp_path, agent_dir):
 
 
 def test_vscode(installed, home, project):
-    settings = {"workbench.colorTheme": "Default Dark Modern", "editor.minimap.enabled": False}
-    with vscode(*installed, home, project, settings=settings) as window:
+    with vscode(*installed, home, project, settings=SETTINGS) as window:
         page = window.page
         expect(window.chat).to_contain_text("Compacted")
         page.set_viewport_size({"width": 1440, "height": 860})
@@ -70,6 +70,27 @@ def test_vscode(installed, home, project):
         expect(window.row("now raises it")).to_be_in_viewport()
         expect(window.chat.get_by_role("button", name="Stop")).to_be_hidden()
         page.screenshot(path=IMAGES / "vscode.png")
+
+
+def test_context_view(installed, home, tmp_path):
+    project = tmp_path.resolve() / "auth-go"
+    project.mkdir()
+    put(session_folder(project, None) / "session.jsonl", (SESSIONS / "go-library.jsonl").read_text(encoding="utf-8"))
+    with vscode(*installed, home, project, settings=SETTINGS) as window:
+        window.page.set_viewport_size({"width": 1360, "height": 700})
+        window.command("View: Toggle Secondary Side Bar Visibility")
+        window.resize_sidebar(440)
+        window.meter.click()
+        window.context.get_by_role("button", name="Prune Now").click()
+        expect(window.context).to_contain_text("Pruning keeps")
+        window.row("yeah let's do 1").click()
+        window.row("Issues / concerns").click(modifiers=["Shift"])
+        expect(window.tree.locator(".stretch")).to_contain_text("3 prompts")
+        window.command("View: Close All Editors")
+        window.meter.click()
+        expect(window.context).to_contain_text("Pruning keeps")
+        window.command("Notifications: Clear All Notifications")
+        window.page.screenshot(path=IMAGES / "context.png")
 
 
 def test_neovim(installed, project):

@@ -115,7 +115,7 @@ function showNotices({ awaitingTrust, canReattach, draft, problems }: Status): v
   fill(
     notices,
     awaitingTrust.length > 0 && notice(`Ignored until trusted: ${awaitingTrust.join(", ")}.`, "Trust…", "piLsp.trust"),
-    canReattach && notice("A compaction was left on a side branch.", "Re-attach", "piLsp.reattach"),
+    canReattach && notice("Pi wrote past something done here.", "Re-attach", "piLsp.reattach"),
     draft === "edited" && notice("Your draft summary is waiting.", "Open", "piLsp.openDraft"),
     problems[0] && notice(problems[0], "Doctor", "piLsp.doctor"),
   );
