@@ -2,9 +2,10 @@
 
 import codecs
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from pi_lsp.settings.files import read_start
 
@@ -14,14 +15,13 @@ MAX_EDITABLE_BYTES = 10_000_000
 Standing = Literal["same", "unsaved", "outdated", "conflict"]
 
 
-@dataclass
-class _Tracked:
+class _Tracked(msgspec.Struct):
     text: str
     # The fingerprint of the file when the buffer was last in step with it. None if there was no file.
     base: int | None
     stamp: object
     # That and each later version of the file. A buffer that holds one of them has nothing of the user's.
-    versions: set[int | None] = field(default_factory=set)
+    versions: set[int | None] = msgspec.field(default_factory=set)
 
 
 class Buffers:

@@ -1,7 +1,8 @@
 """Compacting an open session: each proposal is appended at the true leaf."""
 
 import asyncio
-from dataclasses import dataclass
+
+import msgspec
 
 from pi_lsp.agent.operations import is_cancelling, uninterrupted
 from pi_lsp.agent.reader import Reader
@@ -22,8 +23,7 @@ from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.lines import Entry
 
 
-@dataclass(frozen=True)
-class StoredCompaction:
+class StoredCompaction(msgspec.Struct, frozen=True):
     entry: Entry
     tokens_after: int
 

@@ -1,6 +1,6 @@
 """Moving the leaf in the session tree, with or without a summary of the branch left behind."""
 
-from dataclasses import dataclass
+import msgspec
 
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.writer import Writer
@@ -17,8 +17,7 @@ from pi_lsp.session.notes import move_entry
 from pi_lsp.view.view import View
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(msgspec.Struct, frozen=True):
     """How a move ended."""
 
     leaf_id: str | None

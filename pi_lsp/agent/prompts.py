@@ -1,6 +1,5 @@
 """What the user sends to the agent."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
@@ -29,8 +28,7 @@ class Typed(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_f
     selection: Selection | None = None
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(msgspec.Struct, frozen=True):
     """How a run ended."""
 
     stop_reason: StopReason
@@ -38,8 +36,7 @@ class Ending:
     error_message: str | None = None
 
 
-@dataclass(frozen=True)
-class Expansion:
+class Expansion(msgspec.Struct, frozen=True):
     """What a skill or a template makes of a prompt."""
 
     text: str
@@ -47,8 +44,7 @@ class Expansion:
     mentions: str
 
 
-@dataclass(eq=False)
-class Prompt:
+class Prompt(msgspec.Struct, eq=False):
     """A prompt on its way into the session."""
 
     id: str

@@ -1,7 +1,8 @@
 """The run loop: take in prompts, get a reply, run its tools, and again, compacting on the way."""
 
 import asyncio
-from dataclasses import dataclass, field
+
+import msgspec
 
 from pi_lsp.agent.calls import Calls
 from pi_lsp.agent.compactions import Compactions
@@ -22,8 +23,7 @@ from pi_lsp.tools.tool import result_bytes
 from pi_lsp.tools.workspace import Workspace
 
 
-@dataclass
-class RunLoop:
+class RunLoop(msgspec.Struct):
     """Takes prompts from the queue for as long as there are any."""
 
     reader: Reader
@@ -33,9 +33,9 @@ class RunLoop:
     compactions: Compactions
     workspace: Workspace
     models: Models
-    queue: list[Prompt] = field(default_factory=list)
+    queue: list[Prompt] = msgspec.field(default_factory=list)
     # The prompts that the run under way has taken in.
-    _taken: list[Prompt] = field(default_factory=list)
+    _taken: list[Prompt] = msgspec.field(default_factory=list)
 
     async def run(self) -> None:
         """One run. Every prompt that it takes in gets its ending."""

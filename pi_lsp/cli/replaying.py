@@ -2,8 +2,9 @@
 
 import asyncio
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from pi_lsp.agent.project import Project
 from pi_lsp.cli.opening import opened

@@ -13,7 +13,7 @@ from pi_lsp.agent.prompts import Expansion, Mode, Prompt, Selection, Typed
 from pi_lsp.commands.registry import Arguments, FilePath, Limit, Text, command
 from pi_lsp.display.answers import EMPTY_REPLY, Answer
 from pi_lsp.display.chat_shapes import Obstacle, Transcript
-from pi_lsp.display.shape import Said
+from pi_lsp.display.shape import WithMessage
 from pi_lsp.display.wording import counted, fenced, printable
 from pi_lsp.engine.user_message import Cursor
 from pi_lsp.errors import PiLspError, UsageError
@@ -48,7 +48,7 @@ class TranscriptPage(Arguments):
     limit: Limit = 100
 
 
-class Stopped(Said):
+class Stopped(WithMessage):
     aborted: bool
     # If nothing ran here: another workspace folder in which something does.
     running_in: str | None = None
@@ -58,7 +58,7 @@ class TakeUnsent(Arguments):
     in_doubt: list[Typed] = msgspec.field(default_factory=list)
 
 
-class Unsent(Said):
+class Unsent(WithMessage):
     """Prompts to put back in the input. `text` holds them all, with their selections."""
 
     prompts: list[Typed]

@@ -8,7 +8,7 @@ from pi_lsp.commands.history import history_of
 from pi_lsp.commands.registry import Arguments, Limit, Offset, Text, command
 from pi_lsp.compaction.scope import Scope
 from pi_lsp.display.compactions import CANCELLED, Compacted, Preview, compacted, preview, range_preview, summarizer_name
-from pi_lsp.display.shape import Said
+from pi_lsp.display.shape import WithMessage
 from pi_lsp.display.status import Status, status
 from pi_lsp.display.wording import counted
 from pi_lsp.engine import recall as recalling
@@ -66,7 +66,7 @@ class RecallQuery(Arguments):
     limit: Limit = recalling.MAX_HITS
 
 
-class Drafted(Said, kw_only=True):
+class Drafted(WithMessage, kw_only=True):
     """A summary that is not stored yet, or only `cancelled`."""
 
     cancelled: bool = False
@@ -75,7 +75,7 @@ class Drafted(Said, kw_only=True):
     summarizer: str = ""
 
 
-class Recalled(Said):
+class Recalled(WithMessage):
     hits: list[recalling.Hit]
 
 
@@ -130,9 +130,9 @@ async def open_draft(project: Project, args: Arguments) -> Drafted:
 
 
 @command("editDraft")
-async def edit_draft(project: Project, args: EditDraft) -> Said:
+async def edit_draft(project: Project, args: EditDraft) -> WithMessage:
     (await project.agent()).drafts.edit(args.summary, args.draft_id)
-    return Said(message="Kept your edits to the draft.")
+    return WithMessage(message="Kept your edits to the draft.")
 
 
 def _drafted(draft: Draft) -> Drafted:
@@ -151,10 +151,10 @@ async def accept_draft(project: Project, args: Accept) -> Compacted:
 
 
 @command("discardDraft")
-async def discard_draft(project: Project, args: Arguments) -> Said:
+async def discard_draft(project: Project, args: Arguments) -> WithMessage:
     (await project.agent()).drafts.discard()
     project.frontend.changed()
-    return Said(message="Discarded the draft.")
+    return WithMessage(message="Discarded the draft.")
 
 
 @command("undoCompaction")

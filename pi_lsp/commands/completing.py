@@ -10,7 +10,7 @@ from typing import Literal
 from pi_lsp.agent.mentions import mention_of, unfinished_mention
 from pi_lsp.agent.project import Project
 from pi_lsp.commands.registry import Arguments, command
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.display.wording import printable
 from pi_lsp.engine.excerpts import one_line
 from pi_lsp.resources.skills import SKILL_PREFIX
@@ -35,7 +35,7 @@ class Completion(Shape):
     insert: str
 
 
-class Completions(Said):
+class Completions(WithMessage):
     """Best first. An item's `insert` takes the place of `replaces`, which is the end of the text."""
 
     items: list[Completion]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pi_lsp.agent.project import Project
 from pi_lsp.commands.registry import Arguments, command
-from pi_lsp.display.shape import Said
+from pi_lsp.display.shape import WithMessage
 from pi_lsp.display.wording import counted, printable
 from pi_lsp.engine.user_message import as_typed
 from pi_lsp.errors import SessionError
@@ -24,7 +24,7 @@ _ENOUGH_PROMPTS = 20
 _OTHER_SESSIONS = 3
 
 
-class EarlierPrompts(Said):
+class EarlierPrompts(WithMessage):
     """Newest first, each once."""
 
     prompts: list[str]

@@ -18,7 +18,7 @@ from pi_lsp.compaction.pruner import is_cold
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.display.request import Contents, NextRequest, Order
 from pi_lsp.display.selection import Selected, can_drop, can_prune, can_restore, in_words, selected, stretch_of
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.display.wording import short_count
 from pi_lsp.engine.editing import drops, restorations
 from pi_lsp.engine.pruning.policy import pruning_now, pruning_of
@@ -66,7 +66,7 @@ class Reversal(Shape):
     entry_ids: list[str]
 
 
-class Edited(Said, kw_only=True):
+class Edited(WithMessage, kw_only=True):
     """`entry_ids` are those that changed, and running the commands in `undo` brings them back."""
 
     entry_ids: list[str]
@@ -137,7 +137,7 @@ async def restore(project: Project, args: Entries) -> Edited:
 
 
 @command("undoEdit")
-async def undo_edit(project: Project, args: UndoEdit) -> Said:
+async def undo_edit(project: Project, args: UndoEdit) -> WithMessage:
     agent = await project.agent()
     history, before = history_of(agent), await agent.reader.snapshot()
     change = history.newest(before.view)
@@ -159,7 +159,7 @@ async def undo_edit(project: Project, args: UndoEdit) -> Said:
     history.forget(change)
     remind_of_pi(project, agent)
     after = await uninterrupted(agent.reader.snapshot())
-    return Said(message=f"Undid {change.what}: {_sizes(before, after)}.")
+    return WithMessage(message=f"Undid {change.what}: {_sizes(before, after)}.")
 
 
 async def _contents_of(agent: Agent) -> Contents:

@@ -4,8 +4,9 @@ Like an editor's undo, it lasts while the session is open. After that, `restore`
 """
 
 import secrets
-from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
+
+import msgspec
 
 from pi_lsp.agent.agent import Agent
 from pi_lsp.display.selection import summary_to_undo
@@ -18,8 +19,7 @@ _MOST_CHANGES = 100
 _RANGE_MARKS = ("range", "summarizer", "userNotes")
 
 
-@dataclass
-class HandEdit:
+class HandEdit(msgspec.Struct):
     """A prune, a drop or a restore. By the id of each entry that it touched: the edit in force before, and after."""
 
     what: str
@@ -28,7 +28,7 @@ class HandEdit:
     copies: list[str]
     # The entries that it kept from summaries and recall.
     withheld: set[str]
-    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    id: str = msgspec.field(default_factory=lambda: secrets.token_hex(4))
 
     def stands_in(self, view: View) -> bool:
         """Whether all that it did is still in force. Undoing only some could part a call from its results."""
@@ -57,8 +57,7 @@ class HandEdit:
         return entries
 
 
-@dataclass
-class HandSummary:
+class HandSummary(msgspec.Struct):
     """A compaction or a summarised range. `id` is that of the entry which holds the summary."""
 
     what: str

@@ -2,8 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass
 from difflib import get_close_matches
+
+import msgspec
 
 from pi_lsp.agent.project import Project
 from pi_lsp.agent.prompts import Expansion
@@ -16,8 +17,7 @@ _TYPED = re.compile(r"/(\S+)\s*(.*)", re.DOTALL)
 _LIKE_A_NAME = re.compile(r"\w[\w:.-]*")
 
 
-@dataclass(frozen=True)
-class Called:
+class Called(msgspec.Struct, frozen=True):
     """A built-in command, and what followed its name."""
 
     command: SlashCommand

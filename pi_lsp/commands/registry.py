@@ -1,7 +1,6 @@
 """How a command is declared, and how its argument is checked."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -27,8 +26,7 @@ R = TypeVar("R", bound=Shape | None)
 Handler = Callable[[Project, A], Awaitable[R]]
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(msgspec.Struct, frozen=True):
     """A command with the types of its argument and its result."""
 
     name: str

@@ -10,7 +10,7 @@ from pi_lsp.agent.project import Project
 from pi_lsp.commands.registry import Arguments, FilePath, Text, command
 from pi_lsp.display.meter import MeterReport, meter_report
 from pi_lsp.display.sessions import SessionList, fork_name, session_list
-from pi_lsp.display.shape import Said
+from pi_lsp.display.shape import WithMessage
 from pi_lsp.display.status import Status, status
 from pi_lsp.display.wording import counted
 from pi_lsp.errors import UsageError
@@ -34,7 +34,7 @@ class Delete(Arguments):
     path: FilePath
 
 
-class ContextEntries(Said):
+class ContextEntries(WithMessage):
     entry_ids: list[str]
     tokens: int
 
@@ -106,6 +106,6 @@ async def fork_session(project: Project, args: Fork) -> Forked:
 
 
 @command("deleteSession")
-async def delete_session(project: Project, args: Delete) -> Said:
+async def delete_session(project: Project, args: Delete) -> WithMessage:
     await project.delete(Path(args.path))
-    return Said(message=f"Moved {Path(args.path).name} to the trash.")
+    return WithMessage(message=f"Moved {Path(args.path).name} to the trash.")

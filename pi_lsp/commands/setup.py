@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from pi_lsp.agent.project import Project
 from pi_lsp.commands.registry import Arguments, Text, command
 from pi_lsp.display.doctor import Diagnosis, doctor
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.display.status import Status, status, window_text
 from pi_lsp.errors import SettingsError
 from pi_lsp.models.client import SET_UP_ADVICE
@@ -32,16 +32,16 @@ class ModelItem(Shape):
     description: str
 
 
-class ModelList(Said):
+class ModelList(WithMessage):
     models: list[ModelItem]
     thinking_levels: list[Level]
 
 
-class FileToOpen(Said):
+class FileToOpen(WithMessage):
     path: str
 
 
-class Trusted(Said):
+class Trusted(WithMessage):
     trusted: bool
 
 

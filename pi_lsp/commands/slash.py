@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from typing import get_args
+
+import msgspec
 
 from pi_lsp.agent.project import Project
 from pi_lsp.agent.prompts import Prompt
@@ -22,8 +23,7 @@ from pi_lsp.session.kinds import EntryKind, only
 MAX_FORK_CHOICES = 500
 
 
-@dataclass(frozen=True)
-class Invoked:
+class Invoked(msgspec.Struct, frozen=True):
     """The prompt, what followed the command's name in it, and the summariser that it asked for."""
 
     prompt: Prompt
@@ -31,8 +31,7 @@ class Invoked:
     summarizer: str | None
 
 
-@dataclass(frozen=True)
-class SlashCommand:
+class SlashCommand(msgspec.Struct, frozen=True):
     description: str
     run: Callable[[Project, Invoked], Awaitable[Answer]]
     # What may follow its name. With none, anything there is refused rather than lost.

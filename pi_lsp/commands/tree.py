@@ -9,7 +9,7 @@ from pi_lsp.commands.compacting import remind_of_pi
 from pi_lsp.commands.registry import Arguments, Limit, Offset, Text, command
 from pi_lsp.display.compactions import summarizer_name
 from pi_lsp.display.entry import EntryPage, entry_page
-from pi_lsp.display.shape import Said
+from pi_lsp.display.shape import WithMessage
 from pi_lsp.display.tree import Filter, Rows, Tree
 from pi_lsp.engine.editing import pins_unpruned
 from pi_lsp.session.lines import Entry
@@ -52,7 +52,7 @@ class Navigate(Arguments):
     summarizer: Text | None = None
 
 
-class Moved(Said, kw_only=True):
+class Moved(WithMessage, kw_only=True):
     leaf_id: str | None
     summary_entry_id: str | None
     editor_text: str | None
@@ -96,23 +96,25 @@ async def entry(project: Project, args: ShowEntry) -> EntryPage:
 
 
 @command("label")
-async def label(project: Project, args: Label) -> Said:
+async def label(project: Project, args: Label) -> WithMessage:
     text = " ".join((args.label or "").split())
     await _mark(project, args.entry_id, label_entry(args.entry_id, text))
-    return Said(message="Labelled the entry." if text else "Removed the label.")
+    return WithMessage(message="Labelled the entry." if text else "Removed the label.")
 
 
 @command("pin")
-async def pin(project: Project, args: Pin) -> Said:
+async def pin(project: Project, args: Pin) -> WithMessage:
     agent = await project.agent()
     log = (await agent.reader.view()).log
     if not args.pinned and log.position(args.entry_id) not in pins_of(log):
-        return Said(message="That entry is not pinned.")
+        return WithMessage(message="That entry is not pinned.")
     await _mark(project, args.entry_id, pin_entry(args.entry_id, args.pinned))
     now = await agent.reader.snapshot()
     if edits := await asyncio.to_thread(pins_unpruned, now):
         agent.writer.append_to(now.view, edits)
-    return Said(message="Pinned: every later summary will carry this entry." if args.pinned else "Unpinned the entry.")
+    return WithMessage(
+        message="Pinned: every later summary will carry this entry." if args.pinned else "Unpinned the entry."
+    )
 
 
 @command("navigate", progress="Moving in the tree")

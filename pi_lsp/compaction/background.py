@@ -2,7 +2,8 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
+
+import msgspec
 
 from pi_lsp.compaction.ledger import Ledger
 from pi_lsp.compaction.pruner import instead_of_summary
@@ -17,8 +18,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.models.model import Model
 
 
-@dataclass
-class _Job:
+class _Job(msgspec.Struct):
     began: Snapshot
     plan: Plan
     task: asyncio.Task[Notes | None]

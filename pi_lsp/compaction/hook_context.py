@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.compaction.summarizers import Summarizers
@@ -14,8 +15,7 @@ from pi_lsp.models.reply import Reply
 from pi_lsp.session.messages import Usage, text_block, text_of, user_message
 
 
-@dataclass
-class HookContext:
+class HookContext(msgspec.Struct):
     """The context of one event. It notes what its handlers spend on models."""
 
     cwd: Path
@@ -23,8 +23,8 @@ class HookContext:
     _snapshot: Callable[[], Awaitable[Snapshot]]
     _summarizers: Summarizers
     _frontend: Frontend
-    _loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
-    spent: list[Usage] = field(default_factory=list)
+    _loop: asyncio.AbstractEventLoop = msgspec.field(default_factory=asyncio.get_running_loop)
+    spent: list[Usage] = msgspec.field(default_factory=list)
     last_model: str = ""
 
     async def complete(

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.engine.account import PI_SUMMARY_TOKENS, Account, rough_tokens

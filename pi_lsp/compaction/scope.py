@@ -1,6 +1,6 @@
 """What the user asks a compaction to cover."""
 
-from dataclasses import dataclass
+import msgspec
 
 from pi_lsp.engine.compact import cut_at, require_cut
 from pi_lsp.engine.given import Given
@@ -9,8 +9,7 @@ from pi_lsp.engine.ranges import range_between
 from pi_lsp.errors import UsageError
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(msgspec.Struct, frozen=True):
     """With no ids, whatever the settings choose."""
 
     keep_from_id: str | None = None

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from pi_lsp.compaction.hook_context import HookContext
 from pi_lsp.compaction.ledger import Ledger

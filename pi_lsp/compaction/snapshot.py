@@ -1,6 +1,6 @@
 """A session with its settings and model, at one moment."""
 
-from dataclasses import dataclass, replace
+from msgspec.structs import replace
 
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.prices import Prices
@@ -18,8 +18,7 @@ from pi_lsp.view.view import View
 _ROUGH_SHARE = 0.08
 
 
-@dataclass(frozen=True)
-class Snapshot(Given):
+class Snapshot(Given, frozen=True):
     """What the engine is given, and what that was worked out from."""
 
     settings: Settings

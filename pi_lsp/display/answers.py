@@ -4,7 +4,7 @@ from typing import Literal
 
 from pi_lsp.agent.prompts import StopReason
 from pi_lsp.display.compactions import Compacted
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 
 EMPTY_REPLY = "The model sent an empty reply."
 
@@ -19,7 +19,7 @@ class Choice(Shape):
     prompt: str
 
 
-class Answer(Said, kw_only=True):
+class Answer(WithMessage, kw_only=True):
     """The end of a prompt. If `stored` is false, it neither reached the session nor was carried out."""
 
     stop_reason: StopReason

@@ -6,7 +6,7 @@ import msgspec
 
 from pi_lsp.agent.compactions import StoredCompaction
 from pi_lsp.display.captions import caption
-from pi_lsp.display.shape import Said
+from pi_lsp.display.shape import WithMessage
 from pi_lsp.display.wording import counted, markdown_text, short_count
 from pi_lsp.engine.files import FileLists
 from pi_lsp.engine.given import Given
@@ -18,7 +18,7 @@ from pi_lsp.session.kinds import TURN_STARTS
 _LISTED = 12
 
 
-class Preview(Said, kw_only=True):
+class Preview(WithMessage, kw_only=True):
     """What a compaction would do."""
 
     first_kept_entry_id: str | None
@@ -33,7 +33,7 @@ class Preview(Said, kw_only=True):
     markdown: str
 
 
-class Compacted(Said, kw_only=True):
+class Compacted(WithMessage, kw_only=True):
     """A stored compaction, or only `cancelled`."""
 
     cancelled: bool = False

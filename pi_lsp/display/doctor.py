@@ -7,7 +7,7 @@ from pi_lsp.agent.project import Project
 from pi_lsp.display.compactions import summarizer_name
 from pi_lsp.display.meter import counter_name
 from pi_lsp.display.servers import servers_line
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.display.wording import counted, markdown_text, printable
 from pi_lsp.engine.summarizer import BUILTIN
 from pi_lsp.errors import PiLspError
@@ -28,7 +28,7 @@ class Fact(Shape):
     value: str
 
 
-class Diagnosis(Said, kw_only=True):
+class Diagnosis(WithMessage, kw_only=True):
     facts: list[Fact]
     problems: list[str]
     markdown: str

@@ -1,8 +1,9 @@
 """One entry of the conversation, as a chat shows it."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path, PurePath
+
+import msgspec
 
 from pi_lsp.display.answers import EMPTY_REPLY
 from pi_lsp.display.attached import attached_to
@@ -31,8 +32,7 @@ _SPEAKERS = {"user": "You", "assistant": "Assistant", "custom": "Note"}
 _OPENING = re.compile(r"\A\[[^\n]*\]\n+")
 
 
-@dataclass(frozen=True)
-class Items:
+class Items(msgspec.Struct, frozen=True):
     """Makes the items of one view. Paths are taken from `root`."""
 
     given: Given

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from pi_lsp.settings.files import MAX_JSON_BYTES, JsonMistake
 from pi_lsp.settings.outline import Outline, outline
@@ -18,16 +19,14 @@ Severity = Literal["error", "warning", "info"]
 _TOKEN = re.compile(r'"(?:[^"\\\r]|\\.)*"|"[^\s,{}]*|[\w.+-]+')
 
 
-@dataclass(frozen=True)
-class Diagnostic:
+class Diagnostic(msgspec.Struct, frozen=True):
     start: int
     end: int
     severity: Severity
     message: str
 
 
-@dataclass(frozen=True)
-class Completion:
+class Completion(msgspec.Struct, frozen=True):
     # The range that `text` replaces. It is on one line and holds the cursor.
     start: int
     end: int
@@ -37,8 +36,7 @@ class Completion:
     detail: str
 
 
-@dataclass(frozen=True)
-class Hover:
+class Hover(msgspec.Struct, frozen=True):
     start: int
     end: int
     markdown: str

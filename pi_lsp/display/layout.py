@@ -8,8 +8,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import msgspec
 
 from pi_lsp.session.branch import Branch
 from pi_lsp.session.index import ROOT
@@ -22,23 +23,21 @@ _TURN = re.compile(b"%s|[%s][^%s]*" % (re.escape(only(EntryKind.COMPACTION)), re
 _ANY_SHOWN = re.compile(b"[%s]" % re.escape(SHOWN))
 
 
-@dataclass(eq=False)
-class Side:
+class Side(msgspec.Struct, eq=False):
     """A side branch: the position of its first entry, and the side branch that it leaves, if any."""
 
     first: int
     outer: "Side | None"
 
 
-@dataclass(eq=False)
-class Chain:
+class Chain(msgspec.Struct, eq=False):
     """Entries that follow one another with no fork between them."""
 
     depth: int
     opens_branch: bool
     side: Side | None = None
-    positions: list[int] = field(default_factory=list)
-    kinds: bytearray = field(default_factory=bytearray)
+    positions: list[int] = msgspec.field(default_factory=list)
+    kinds: bytearray = msgspec.field(default_factory=bytearray)
 
 
 class Slot(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.display.saving import saved
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.display.wording import markdown_text, printable, short_count
 from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.messages import Message, Usage
@@ -40,7 +40,7 @@ class Part(Shape):
     colour: int
 
 
-class MeterReport(Said, kw_only=True):
+class MeterReport(WithMessage, kw_only=True):
     """What fills the context, and what the whole session has used. `text` is `markdown` without its marks."""
 
     parts: list[Part]

@@ -1,7 +1,8 @@
 """One diff for a series of changes to a file, worked out from their diffs alone."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 from pi_lsp.tools.diff import unified_diff
 
@@ -11,8 +12,7 @@ _NO_NEWLINE = "\n\\ No newline at end of file\n"
 _UNSEEN = "\0"
 
 
-@dataclass(eq=False)
-class _Line:
+class _Line(msgspec.Struct, eq=False):
     """The file before and the file after share the lines that were left alone, so what is learnt holds for both."""
 
     text: str | None = None

@@ -2,21 +2,21 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import msgspec
 
 from pi_lsp.display.captions import is_only_calls
 from pi_lsp.display.layout import SHOWN, Side, Slot
 from pi_lsp.session.log import Log
 
 
-@dataclass(eq=False)
-class Fold:
+class Fold(msgspec.Struct, eq=False):
     """A side branch, or a fork that has several. Its row stands for `contents`, and is not an entry."""
 
     key: str
     first: Slot
-    contents: list["Slot | Fold"] = field(default_factory=list)
+    contents: list["Slot | Fold"] = msgspec.field(default_factory=list)
     # How many side branches it stands for, and how many turns they hold.
     branches: int = 1
     turns: int = 0

@@ -1,7 +1,7 @@
 """What a replay found, as figures and as a chart."""
 
 from pi_lsp.compaction.replay import Replay
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.display.wording import counted, short_count
 from pi_lsp.engine.account import Account
 
@@ -19,7 +19,7 @@ class Side(Shape, kw_only=True):
     sizes: list[int]
 
 
-class Replayed(Said, kw_only=True):
+class Replayed(WithMessage, kw_only=True):
     """`share` is our cost over Pi's."""
 
     window: int

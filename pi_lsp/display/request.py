@@ -9,7 +9,7 @@ from pi_lsp.display.captions import KindName, caption_in, is_only_calls, kind_na
 from pi_lsp.display.meter import Part, limits_of, notes_of, parts_of
 from pi_lsp.display.saving import Saved, saved
 from pi_lsp.display.selection import Ability, abilities
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.display.wording import counted
 from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.messages import Message, Usage
@@ -37,7 +37,7 @@ class RequestItem(Shape, kw_only=True):
     can: list[Ability]
 
 
-class NextRequest(Said, kw_only=True):
+class NextRequest(WithMessage, kw_only=True):
     """A page of `items`, out of `total`. `dropped` are those that it no longer holds, unless they are listed too."""
 
     items: list[RequestItem]

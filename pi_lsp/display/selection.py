@@ -6,7 +6,7 @@ from typing import Literal
 from weakref import WeakKeyDictionary
 
 from pi_lsp.display.captions import holds_range, is_only_calls
-from pi_lsp.display.shape import Said
+from pi_lsp.display.shape import WithMessage
 from pi_lsp.display.wording import counted, short_count
 from pi_lsp.engine.editing import call_of, results_of
 from pi_lsp.engine.ranges import newest_range
@@ -29,7 +29,7 @@ _NOUNS = {
 _to_undo: WeakKeyDictionary[View, int | None] = WeakKeyDictionary()
 
 
-class Selected(Said, kw_only=True):
+class Selected(WithMessage, kw_only=True):
     """The entries that a selection covers. `from_id` and `to_id` are its ends in order, if it is a stretch."""
 
     entry_ids: list[str]

@@ -5,7 +5,7 @@ import re
 from itertools import count
 from pathlib import Path
 
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.display.wording import counted, printable
 from pi_lsp.engine.excerpts import one_line
 from pi_lsp.engine.user_message import own_words
@@ -25,7 +25,7 @@ class SessionItem(Shape, kw_only=True):
     bytes: int
 
 
-class SessionList(Said, kw_only=True):
+class SessionList(WithMessage, kw_only=True):
     sessions: list[SessionItem]
 
 

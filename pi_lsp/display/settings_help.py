@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Literal
+
+import msgspec
 
 from pi_lsp.display.json_help import (
     MAX_DIAGNOSTICS,
@@ -38,14 +39,13 @@ from pi_lsp.settings.value_types import COUNT, SECTION
 _BUDGET_KEYS = {"reserveTokens": "reserve", "keepRecentTokens": "keep"}
 
 
-@dataclass(frozen=True)
-class HelpContext:
+class HelpContext(msgspec.Struct, frozen=True):
     store: SettingsStore
     file: Literal["global", "project"]
     model_ref: str | None = None
     window: int | None = None
     # The context window of every model on offer, by provider/modelId.
-    windows: Mapping[str, int] = field(default_factory=dict)
+    windows: Mapping[str, int] = msgspec.field(default_factory=dict)
 
     def window_of(self, model_ref: str | None) -> int | None:
         return self.window if model_ref == self.model_ref else self.windows.get(model_ref or "")

@@ -7,7 +7,7 @@ from pi_lsp.agent.operations import uninterrupted
 from pi_lsp.agent.project import Project
 from pi_lsp.display.saving import Saved, saved
 from pi_lsp.display.selection import summary_to_undo
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.display.wording import printable, short_count
 from pi_lsp.engine.stranded_turns import stranded_turns
 from pi_lsp.engine.undo import stranded_compaction
@@ -24,7 +24,7 @@ class BudgetsInForce(Shape):
     keep_recent_tokens: int
 
 
-class Status(Said, kw_only=True):
+class Status(WithMessage, kw_only=True):
     """The open session, its model and its meter."""
 
     folder: str

@@ -1,6 +1,6 @@
 """The parts of a summary that the engine writes itself: the user's words, the working set and the file lists."""
 
-from dataclasses import dataclass
+import msgspec
 
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.said import pins_said, users_history
@@ -19,8 +19,7 @@ _WORKING_SET_SHARE = 0.3
 _FILES_SHARE = 0.08
 
 
-@dataclass(frozen=True)
-class Appendix:
+class Appendix(msgspec.Struct, frozen=True):
     """The blocks that follow the notes."""
 
     text: str

@@ -1,13 +1,12 @@
 """What a summariser is asked to do."""
 
-from dataclasses import dataclass
+import msgspec
 
 from pi_lsp.engine.span import Span
 from pi_lsp.engine.task import Task
 
 
-@dataclass(frozen=True)
-class Brief:
+class Brief(msgspec.Struct, frozen=True):
     """Write notes on the span in at most this many tokens."""
 
     span: Span

@@ -1,8 +1,8 @@
 """Doing a compaction: from a cut and a summariser to the entries to append."""
 
-from dataclasses import dataclass
+import msgspec
 
-from pi_lsp.engine.appendix import appendix_of
+from pi_lsp.engine.appendix import Appendix, appendix_of
 from pi_lsp.engine.brief import Brief
 from pi_lsp.engine.editing import call_of
 from pi_lsp.engine.given import Given
@@ -14,6 +14,7 @@ from pi_lsp.engine.summarizer import Summarizer
 from pi_lsp.engine.summary import Summary
 from pi_lsp.errors import NothingToCompact, SessionError, UsageError
 from pi_lsp.session.lines import Entry
+from pi_lsp.session.notes import pins_of
 from pi_lsp.session.secrets import masked, without_passwords
 from pi_lsp.tokens.meter import Meter
 from pi_lsp.view.view import View
@@ -58,7 +59,7 @@ def write_notes(given: Given, span: Span, summarizer: Summarizer, instructions: 
     # Notes as long as what they replace would gain nothing.
     tokens = min(tokens, _tokens_of(span, given.meter, tokens * 3 // 2) * 2 // 3)
     brief = Brief(span, appendix.task, instructions, tokens, attached, appendix.words_dropped_before)
-    return Notes(span, summarizer.write(brief), summarizer)
+    return Notes(span, summarizer.write(brief), summarizer, given, appendix)
 
 
 def require_gain(span: Span, summary: Summary, meter: Meter) -> None:
@@ -72,35 +73,39 @@ def require_gain(span: Span, summary: Summary, meter: Meter) -> None:
 def _tokens_of(span: Span, meter: Meter, enough: int) -> int:
     """What the span takes up in the view, counted only until that is more than enough."""
     tokens = meter.text(span.view.summary or "") if span.base else 0
-    for position in reversed(span.history + span.prefix):
+    for message in meter.view.outlines(reversed(span.history + span.prefix)):
         if tokens > enough:
             break
-        tokens += meter.sum([position])
+        tokens += meter.message(message)
     return tokens
 
 
-@dataclass
-class Notes:
+class Notes(msgspec.Struct):
     """What the summariser wrote. It is the slow part of a summary, so the rest is added when it is stored."""
 
     span: Span
     text: str
     summarizer: Summarizer
+    # What the notes were written from, and the blocks that they left room for.
+    given: Given
+    appendix: Appendix
 
     def as_summary(self, given: Given, kept_tokens: int) -> Summary:
         """The notes and then the engine's own blocks, within what the kept tail leaves."""
         allowance, count = given.allowance, given.meter.text
         planned = allowance.summary + allowance.pins
         available = min(max(allowance.total - kept_tokens, planned), planned + allowance.summary)
-        appendix = appendix_of(self.span, given, available - allowance.summary)
+        appendix = self.appendix
+        # Only pins can use the room that a short tail leaves.
+        if given is not self.given or pins_of(given.view.log):
+            appendix = appendix_of(self.span, given, available - allowance.summary)
         notes = fit(self.text, available - count(appendix.text), count)
         text = without_passwords(masked(f"{notes}\n\n{appendix.text}".strip(), given.keys()))
         name, spent = self.summarizer.name, self.summarizer.spent
         return Summary(text, name, self.span.files.details, spent, working_set_ids=appendix.working_set_ids)
 
 
-@dataclass
-class Proposal:
+class Proposal(msgspec.Struct):
     """A compaction that is ready to append."""
 
     given: Given

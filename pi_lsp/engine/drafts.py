@@ -1,9 +1,9 @@
 """A compaction that waits for the user, in a form that outlives the process."""
 
 import secrets
-from dataclasses import replace
 
 import msgspec
+from msgspec.structs import replace
 
 from pi_lsp.engine.appendix import pins_block
 from pi_lsp.engine.compact import Proposal

@@ -1,8 +1,10 @@
 """What the engine is given, and how it shares out the room."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
+
+import msgspec
+from msgspec.structs import replace
 
 from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.session.notes import pins_of
@@ -18,8 +20,7 @@ _PIN_MARK_TOKENS = 30
 _SMALLEST_THRESHOLD_AFTER_OVERFLOW = 6000
 
 
-@dataclass(frozen=True)
-class Given:
+class Given(msgspec.Struct, frozen=True, dict=True):
     """A measured view, the budgets that it must keep to, each tool's traits, and the keys to leave out."""
 
     meter: Meter
@@ -43,8 +44,7 @@ class Given:
         return replace(self, budgets=replace(self.budgets, window=threshold + self.budgets.reserve))
 
 
-@dataclass(frozen=True)
-class Allowance:
+class Allowance(msgspec.Struct, frozen=True):
     """The tokens that a summary and the kept tail may take up between them."""
 
     total: int

@@ -1,6 +1,6 @@
 """Choosing a cut that leaves room to go on, trimming what is kept where it has to."""
 
-from dataclasses import dataclass, field
+import msgspec
 
 from pi_lsp.engine.given import Given
 from pi_lsp.engine.plan import Plan, plan_at, plan_compaction
@@ -9,13 +9,12 @@ from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.lines import Entry
 
 
-@dataclass(frozen=True)
-class Cut:
+class Cut(msgspec.Struct, frozen=True):
     """A plan, with the size of what it keeps after these trims."""
 
     plan: Plan
     kept_tokens: int
-    trims: list[Entry] = field(default_factory=list)
+    trims: list[Entry] = msgspec.field(default_factory=list)
 
 
 def choose_cut(given: Given, *, automatic: bool) -> Cut | None:

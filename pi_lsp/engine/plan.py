@@ -1,7 +1,8 @@
 """Where to cut a context, and what lies on each side."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+
+import msgspec
 
 from pi_lsp.engine.given import Allowance
 from pi_lsp.session.kinds import CONVERSATION, CUT_POINTS, TURN_STARTS, EntryKind, only
@@ -10,8 +11,7 @@ from pi_lsp.view.edits import PRUNE, edits_at
 from pi_lsp.view.view import View
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(msgspec.Struct, frozen=True):
     """A cut through a view: the entries to summarise, and where the kept ones begin."""
 
     view: View

@@ -1,6 +1,6 @@
 """What a token costs, and when a provider's cache of the prompt is lost."""
 
-from dataclasses import dataclass
+import msgspec
 
 from pi_lsp.session.batch import time_of
 from pi_lsp.session.kinds import EntryKind, only
@@ -10,8 +10,7 @@ from pi_lsp.view.view import View
 CACHE_SECONDS = 300
 
 
-@dataclass(frozen=True)
-class Prices:
+class Prices(msgspec.Struct, frozen=True):
     """The price of each kind of token, in fresh input tokens. The defaults are the usual ones."""
 
     cached: float = 0.1

@@ -1,7 +1,8 @@
 """The built-in summariser's record of what was said: quotations with their entry ids, the newest in most detail."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 from pi_lsp.engine.excerpts import sentences, shares, whole_sentences, without_folder
 from pi_lsp.engine.sections import prose_of
@@ -26,8 +27,7 @@ _WEIGHTS = {_ASKED: 1.0, _CONCLUDED: 4.0, _REMARKED: 1.0, _CHANGED: 1.0}
 _REPORT_WEIGHT = 4.0
 
 
-@dataclass
-class Quote:
+class Quote(msgspec.Struct):
     entry_id: str
     speaker: str
     text: str

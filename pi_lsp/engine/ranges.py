@@ -2,7 +2,8 @@
 
 import secrets
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
+
+import msgspec
 
 from pi_lsp.engine.editing import call_of, results_of
 from pi_lsp.engine.given import Given
@@ -38,8 +39,7 @@ def range_between(view: View, first: int, last: int) -> list[int]:
     return sorted({*inside, *(position for position in view.in_ranges if view.edits[position].range_key in keys)})
 
 
-@dataclass
-class RangeProposal:
+class RangeProposal(msgspec.Struct):
     """The summary of a range, ready to append."""
 
     given: Given

@@ -3,7 +3,8 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+
+import msgspec
 
 _MOST_TERMS = 12
 _MOST_PLACES = 40
@@ -11,8 +12,7 @@ _MOST_PLACES = 40
 _UNSPACED = re.compile(r"[\u3040-\u9fff]{5,}")
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(msgspec.Struct, frozen=True):
     """The terms that a text holds, by number: anywhere, and close together around `offset`."""
 
     anywhere: frozenset[int]

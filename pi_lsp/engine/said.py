@@ -1,9 +1,10 @@
 """Finding all that the user said on a branch: messages, answers to a question tool, and notes typed into a summary."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from heapq import merge
 from weakref import WeakKeyDictionary
+
+from msgspec.structs import replace
 
 from pi_lsp.engine.excerpts import both_ends, one_line, sentences
 from pi_lsp.engine.foreign_tools import may_ask, questions_in

@@ -1,7 +1,8 @@
 """What pruning has saved on a branch. Each batch of edits carries the running totals, so that none is read twice."""
 
-from dataclasses import dataclass
 from itertools import islice
+
+import msgspec
 
 from pi_lsp.engine.prices import Prices
 from pi_lsp.session.kinds import EntryKind, only
@@ -14,8 +15,7 @@ from pi_lsp.view.view import View
 _MOST_EDITS_SEARCHED = 2000
 
 
-@dataclass(frozen=True)
-class Saving:
+class Saving(msgspec.Struct, frozen=True):
     """In tokens: out of the context now, left out of all requests so far, and cached anew because of it."""
 
     pruned: int = 0

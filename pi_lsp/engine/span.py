@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
+
+import msgspec
 
 from pi_lsp.engine.files import FileLists
 from pi_lsp.engine.plan import Plan
@@ -19,8 +20,7 @@ from pi_lsp.view.view import View
 _HOLDERS_OF_FILES = only(EntryKind.ASSISTANT, EntryKind.BRANCH_SUMMARY)
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(msgspec.Struct, frozen=True, dict=True):
     """The entries that one summary replaces, and the summary that it builds on."""
 
     view: View

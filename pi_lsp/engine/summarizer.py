@@ -3,7 +3,8 @@
 import re
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+
+import msgspec
 
 from pi_lsp.engine import prompts
 from pi_lsp.engine.brief import Brief
@@ -30,8 +31,7 @@ _OPEN_THINKING = re.compile(r"<think(?:ing)?>")
 _FENCED = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(msgspec.Struct, frozen=True):
     """One request to a model, with no tools and no earlier messages."""
 
     system: str

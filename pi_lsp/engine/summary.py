@@ -1,24 +1,24 @@
 """A finished summary."""
 
-from dataclasses import dataclass, field
 from typing import Any
+
+import msgspec
 
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.messages import Usage, sum_usage
 
 
-@dataclass
-class Summary:
+class Summary(msgspec.Struct):
     """A whole summary, with who wrote it and what it cost."""
 
     text: str
     summarizer: str
     details: Any
-    spent: list[Usage] = field(default_factory=list)
+    spent: list[Usage] = msgspec.field(default_factory=list)
     from_hook: bool = False
     # The lines that the user wrote into it.
     user_notes: str = ""
-    working_set_ids: list[str] = field(default_factory=list)
+    working_set_ids: list[str] = msgspec.field(default_factory=list)
 
     def fields(self) -> Entry:
         """The fields that compactions and branch summaries share."""

@@ -1,8 +1,9 @@
 """Which request the agent is working on, known from who spoke when."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import islice
+
+import msgspec
 
 from pi_lsp.engine.user_message import own_words
 from pi_lsp.session.kinds import EntryKind, only
@@ -17,16 +18,15 @@ _MOST_MESSAGES = 40
 _MOST_REPLIES_IN_A_ROW = 8
 
 
-@dataclass
-class Task:
+class Task(msgspec.Struct):
     """The latest request that was made of an idle agent, by positions."""
 
     request: int | None = None
     in_progress: bool = False
     # What the user said while the agent was at work on it.
-    asides: list[int] = field(default_factory=list)
+    asides: list[int] = msgspec.field(default_factory=list)
     # If the request is a short reply: the assistant's plans that it answers, and the request that led to them.
-    plans: list[int] = field(default_factory=list)
+    plans: list[int] = msgspec.field(default_factory=list)
     origin: int | None = None
 
 

@@ -1,8 +1,9 @@
 """What the engine needs to know of a tool. Each tool brings its own; the defaults serve one that is unknown."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+import msgspec
 
 from pi_lsp.engine import foreign_tools
 from pi_lsp.engine.excerpts import both_ends, output_within, prose_within
@@ -27,8 +28,7 @@ class FileUse(NamedTuple):
     whole: bool = False
 
 
-@dataclass
-class Material:
+class Material(msgspec.Struct):
     """What a summariser may read of one step: all of `head`, and as much of `body` as its weight earns."""
 
     head: str

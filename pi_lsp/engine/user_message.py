@@ -2,9 +2,10 @@
 
 import html
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+
+import msgspec
 
 from pi_lsp.session.messages import Message, blocks_of
 
@@ -25,15 +26,13 @@ _LONE_ERROR = re.compile(_ERROR_LINE)
 _SCANNED_CHARS = 400_000
 
 
-@dataclass(frozen=True)
-class Attachment:
+class Attachment(msgspec.Struct, frozen=True):
     name: str
     text: str
     is_skill: bool = False
 
 
-@dataclass(frozen=True)
-class Cursor:
+class Cursor(msgspec.Struct, frozen=True):
     """Where the user was in their editor. None of the file's text comes with it."""
 
     path: str
@@ -45,8 +44,7 @@ class Cursor:
         return f'<cursor path="{html.escape(self.path)}" lines="{self.line}-{self.end_line}">{note}</cursor>'
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(msgspec.Struct, frozen=True):
     text: str
     pasted: bool
 

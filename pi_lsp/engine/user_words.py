@@ -5,7 +5,8 @@ kept while its later reversal is dropped.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+
+import msgspec
 
 from pi_lsp.engine.excerpts import both_ends, one_line
 from pi_lsp.engine.sections import HISTORY_TAG
@@ -24,8 +25,7 @@ _SHORT_PASTE_CHARS = 160
 Count = Callable[[str], int]
 
 
-@dataclass(frozen=True)
-class Detail:
+class Detail(msgspec.Struct, frozen=True):
     """The most characters shown of each paste, and of a whole message."""
 
     paste: int
@@ -37,14 +37,13 @@ _FULL = Detail(700, 8000)
 _DETAILS = (Detail(200, 8000), Detail(100, 2000), Detail(0, 2000))
 
 
-@dataclass
-class Said:
+class Said(msgspec.Struct):
     """One thing that the user said, pinned or answered."""
 
     entry_id: str
     passages: list[Passage]
     # What the reader should know of it, such as the question that it answers.
-    marks: list[str] = field(default_factory=list)
+    marks: list[str] = msgspec.field(default_factory=list)
     # Whether the entry holds more than these passages, such as an attachment.
     has_more: bool = False
 
@@ -66,8 +65,7 @@ class Said:
         return line
 
 
-@dataclass(frozen=True)
-class History:
+class History(msgspec.Struct, frozen=True):
     """The block, and the position before which the user's words no longer fitted in it."""
 
     text: str

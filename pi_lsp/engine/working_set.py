@@ -2,8 +2,9 @@
 
 import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+
+import msgspec
 
 from pi_lsp.engine.excerpts import error_lines, one_line, output_within, prose_within, shares, without_folder
 from pi_lsp.engine.foreign_tools import todo_list
@@ -29,8 +30,7 @@ _RECENT_MESSAGES = 12
 _SMALLEST_ITEM_CHARS = 120
 
 
-@dataclass
-class Item:
+class Item(msgspec.Struct):
     """One thing that is carried. `sources` are the positions that it is read from; the first is named with it."""
 
     title: str
@@ -47,12 +47,13 @@ def working_set(view: View, steps: list[Exchange], task: Task, traits_of: Traits
         Item("What the assistant had set out when the user replied", text_of(message), [position], _PLAN_CHARS)
         for position, message in view.archive.disclosed(task.plans)
     ]
-    files = _files(steps, traits_of)
+    naming = _Naming(view, task, recent)
+    files = _files(steps, traits_of, naming)
     return [
         *plans[: len(plans) if task.in_progress else 1],
         *_todo(actions, traits_of),
         *_skill(steps, files, traits_of, recent[-1] if recent else 0),
-        *_named_files(view, files, task, recent),
+        *_named_files(files, naming, view.log.index.header.cwd),
         *_last_failure(actions, task, traits_of, view.log.index.header.cwd),
     ]
 
@@ -80,8 +81,27 @@ def _sources(action: Action) -> list[int]:
     return [position for position in (action.result_position, action.call_position) if position is not None]
 
 
-def _files(steps: list[Exchange], traits_of: TraitsOf) -> dict[str, Item]:
-    """The latest text of each file that was seen whole, with later edits made, least recently used first."""
+class _Naming:
+    """Which files the user has named: in the task or with it, and lately or at first."""
+
+    def __init__(self, view: View, task: Task, recent: list[int]) -> None:
+        def words_at(positions: list[int]) -> str:
+            parts = (UserMessage(message) for _, message in view.archive.disclosed(positions))
+            return " ".join(f"{part.text[:4000]} {' '.join(part.attached)}" for part in parts).lower()
+
+        self._in_task = words_at([one for one in (task.origin, task.request, *task.asides) if one is not None])
+        self._elsewhere = words_at(recent + view.branch.positions(only(EntryKind.USER), stop=100)[:1])
+
+    def most_chars(self, path: str) -> int:
+        """How large the file may be and still be carried. 0 if nobody named it."""
+        name, document = file_name(path).lower(), is_document(path)
+        if name in self._in_task:
+            return _TASK_DOCUMENT_CHARS if document else _OTHER_FILE_CHARS
+        return _OTHER_FILE_CHARS if document and name in self._elsewhere else 0
+
+
+def _files(steps: list[Exchange], traits_of: TraitsOf, naming: _Naming) -> dict[str, Item]:
+    """The latest text of each named file or skill that was seen whole, with later edits made, oldest use first."""
     files: dict[str, Item] = {}
     for step in steps:
         for attachment in UserMessage(step.message).attachments if step.message["role"] == "user" else ():
@@ -89,7 +109,8 @@ def _files(steps: list[Exchange], traits_of: TraitsOf) -> dict[str, Item]:
                 files[attachment.name] = Item(attachment.name, attachment.text, [step.position], 0)
         for action in step.actions:
             traits = traits_of(action.tool)
-            if action.result and not action.failed and (use := traits.file_use(action)):
+            use = traits.file_use(action) if action.result and not action.failed else None
+            if use and (naming.most_chars(use.path) or use.path.endswith(_SKILL_FILE)):
                 # The model may name one file by its full path and by a relative one.
                 known = next((name for name in files if _is_same_path(name, use.path)), None)
                 earlier = files.pop(known) if known and (use.whole or use.modifies) else None
@@ -108,21 +129,12 @@ def _is_same_path(one: str, other: str) -> bool:
     return longer == shorter or (posixpath.isabs(longer) and longer.endswith(f"/{shorter}"))
 
 
-def _named_files(view: View, files: dict[str, Item], task: Task, recent: list[int]) -> Iterator[Item]:
-    """Small files that the task names or came with, and small documents that the user named lately or at first."""
-
-    def words_at(positions: list[int]) -> str:
-        parts = (UserMessage(message) for _, message in view.archive.disclosed(positions))
-        return " ".join(f"{part.text[:4000]} {' '.join(part.attached)}" for part in parts).lower()
-
-    in_task = words_at([position for position in (task.origin, task.request, *task.asides) if position is not None])
-    elsewhere = words_at(recent + view.branch.positions(only(EntryKind.USER), stop=100)[:1])
+def _named_files(files: dict[str, Item], naming: _Naming, cwd: str) -> Iterator[Item]:
+    """The named files that are small, newest first."""
     for path, item in reversed(files.items()):
-        name, document = file_name(path).lower(), is_document(path)
-        if name != _SKILL_FILE.lower() and (name in in_task or (document and name in elsewhere)):
-            most = _TASK_DOCUMENT_CHARS if document and name in in_task else _OTHER_FILE_CHARS
-            if len(item.text) <= most:
-                yield Item(f"The file {without_folder(path, view.log.index.header.cwd)}", item.text, item.sources, most)
+        most = naming.most_chars(path)
+        if most and len(item.text) <= most and file_name(path).lower() != _SKILL_FILE.lower():
+            yield Item(f"The file {without_folder(path, cwd)}", item.text, item.sources, most)
 
 
 def _skill(steps: list[Exchange], files: dict[str, Item], traits_of: TraitsOf, since: int) -> list[Item]:

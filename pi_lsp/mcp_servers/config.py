@@ -1,7 +1,6 @@
 """The entries of mcp.json: the user's, and over them a trusted project's."""
 
 import re
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -49,8 +48,7 @@ class ServerEntry(msgspec.Struct, rename="camel", frozen=True):
         return self.tool_exposure.get(tool) or next(by_pattern, self.exposure)
 
 
-@dataclass(frozen=True)
-class ServerConfig:
+class ServerConfig(msgspec.Struct, frozen=True):
     name: str
     entry: ServerEntry
     # The file that defines it.

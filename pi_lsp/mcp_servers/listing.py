@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from pi_lsp.mcp_servers.config import ServerConfig, identifier
 from pi_lsp.models.model import ToolSpec
@@ -14,8 +15,7 @@ _MAX_NAME_CHARS = 64
 _PARAMETER = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
-@dataclass(frozen=True)
-class ListedTool:
+class ListedTool(msgspec.Struct, frozen=True):
     # The server's own name for it. The spec has Pi's.
     own_name: str
     spec: ToolSpec

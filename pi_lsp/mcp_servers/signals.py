@@ -1,15 +1,15 @@
 """What a connection tells the server that owns it, outside any request."""
 
 import asyncio
-from dataclasses import dataclass, field
+
+import msgspec
 
 _LOG_CHARS = 4000
 _SHOWN_LINES = 5
 
 
-@dataclass
-class Signals:
-    tools_changed: asyncio.Event = field(default_factory=asyncio.Event)
+class Signals(msgspec.Struct):
+    tools_changed: asyncio.Event = msgspec.field(default_factory=asyncio.Event)
     # Whether the other side has gone.
     closed: bool = False
     _log: str = ""

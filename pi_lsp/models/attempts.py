@@ -1,9 +1,9 @@
 """Trying a request again, whichever back end carries it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 import tenacity
+from msgspec.structs import replace
 
 from pi_lsp.models import history
 from pi_lsp.models.failures import StaleSignature, Transient

@@ -1,7 +1,6 @@
 """What is wrong with a models.json that can be read. No message repeats a value, since it may be a key."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
@@ -19,8 +18,7 @@ _NEAR = 0.8
 _PI_KEYS = ("name", "imageModelOverrides", "classifierModelOverrides", "inputLimits", "output")
 
 
-@dataclass(frozen=True)
-class Checker:
+class Checker(msgspec.Struct, frozen=True):
     """Finds the mistakes in a models.json. `extended` says whether Pi has extensions, which may add anything."""
 
     stored: Mapping[str, StoredCredential]

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from pi_lsp.errors import NoModel, UsageError
 from pi_lsp.models import learnt_windows, local_server
@@ -17,7 +18,16 @@ from pi_lsp.models.directory import ProviderDirectory
 from pi_lsp.models.endpoint import Endpoint
 from pi_lsp.models.images import ImageFitter
 from pi_lsp.models.known_keys import KnownKeys
-from pi_lsp.models.model import GUESSED_WINDOW, LEVELS, Model, Policy, ProviderError, Request, WindowSource
+from pi_lsp.models.model import (
+    GUESSED_OUTPUT,
+    GUESSED_WINDOW,
+    LEVELS,
+    Model,
+    Policy,
+    ProviderError,
+    Request,
+    WindowSource,
+)
 from pi_lsp.models.providers import BUILT_IN
 from pi_lsp.models.reply import Reply
 from pi_lsp.places import offline
@@ -218,7 +228,7 @@ class Models:
             local=endpoint.local,
             context_window=window,
             window_source=source,
-            max_tokens=settings.max_tokens or Model.max_tokens,
+            max_tokens=settings.max_tokens or GUESSED_OUTPUT,
             reasoning=bool(settings.reasoning),
             thinking_levels=_thinking_levels(settings),
             images="image" in (settings.input or ()),

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
 
 from pi_lsp.models.attempts import Attempts
 from pi_lsp.models.credentials import Secrets, interpolate, is_command
@@ -19,8 +21,7 @@ from pi_lsp.models.wire.openai_completions import OpenAiCompletions
 _ABOUT_THINKING = re.compile(r"thinking|reasoning", re.I)
 
 
-@dataclass(frozen=True)
-class _Dialect:
+class _Dialect(msgspec.Struct, frozen=True):
     """What a model's refusals have shown of the requests that it takes."""
 
     max_tokens_field: str | None = None

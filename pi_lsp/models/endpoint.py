@@ -1,12 +1,12 @@
 """One model's settings: models.json laid over what is built in."""
 
 import ipaddress
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
+from msgspec.structs import replace
 
 from pi_lsp.models.config import ModelEntry, ProviderEntry, StoredCredential
 from pi_lsp.models.credentials import Credential, find_credential, interpolate
@@ -18,8 +18,7 @@ _NO_ENTRY = ProviderEntry()
 _LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".home.arpa", ".docker.internal")
 
 
-@dataclass(frozen=True)
-class Endpoint:
+class Endpoint(msgspec.Struct, frozen=True):
     provider: str
     id: str
     api: str

@@ -3,8 +3,10 @@
 import asyncio
 import math
 import time
-from dataclasses import dataclass, replace
 from typing import Any
+
+import msgspec
+from msgspec.structs import replace
 
 from pi_lsp.models.backends import DirectBackend
 from pi_lsp.models.endpoint import Endpoint
@@ -23,8 +25,7 @@ _LOAD_SECONDS = 600
 _PAGES = ("/v1/models", "/props", "/api/ps", "/api/v0/models")
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(msgspec.Struct, frozen=True):
     window: int | None = None
     serial: bool = False
     # Whether it is Ollama, which drops what does not fit its window and reports no error.

@@ -1,7 +1,8 @@
 """What the rest of the program knows of a model and a request to it."""
 
-from dataclasses import dataclass, field
 from typing import Any, Literal
+
+import msgspec
 
 from pi_lsp.errors import PiLspError
 from pi_lsp.models.config import Rates
@@ -9,6 +10,7 @@ from pi_lsp.session.messages import Message
 from pi_lsp.settings.schema import Settings
 
 GUESSED_WINDOW = 128_000
+GUESSED_OUTPUT = 16_384
 LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 # On the wire, where a streamed token takes up to 300 bytes.
 MAX_REPLY_BYTES = 64 << 20
@@ -17,8 +19,7 @@ WindowSource = Literal["models.json", "server", "catalogue", "error", "guess"]
 Failure = Literal["overflow", "too_large", "image", "auth", "transient", "refused"]
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(msgspec.Struct, frozen=True):
     """A model as it can be used here and now."""
 
     provider: str
@@ -30,12 +31,12 @@ class Model:
     local: bool = False
     context_window: int = GUESSED_WINDOW
     window_source: WindowSource = "guess"
-    max_tokens: int = 16_384
+    max_tokens: int = GUESSED_OUTPUT
     reasoning: bool = False
     # Those of LEVELS that it has.
     thinking_levels: tuple[str, ...] = ("off",)
     images: bool = False
-    rates: Rates = field(default_factory=Rates)
+    rates: Rates = msgspec.field(default_factory=Rates)
     # Whether the server takes one request at a time.
     serial: bool = False
 
@@ -48,20 +49,18 @@ class Model:
         return self.backend is not None
 
 
-@dataclass(frozen=True)
-class ToolSpec:
+class ToolSpec(msgspec.Struct, frozen=True):
     name: str
     description: str
     parameters: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(msgspec.Struct, frozen=True):
     system: str
     # User, assistant and toolResult messages only, with every call directly followed by its result.
     messages: list[Message]
     max_tokens: int
-    tools: list[ToolSpec] = field(default_factory=list)
+    tools: list[ToolSpec] = msgspec.field(default_factory=list)
     thinking: str = "off"
     # The session's id. Without one the request is a one-off and writes no prompt cache.
     cache_key: str | None = None
@@ -83,8 +82,7 @@ class ProviderError(PiLspError):
         self.unexplained = unexplained
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(msgspec.Struct, frozen=True):
     """How patient a request is, and its way out. Times are in seconds."""
 
     max_retries: int = 3

@@ -2,8 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass
 from urllib.parse import urlsplit
+
+import msgspec
 
 from pi_lsp.errors import UsageError
 from pi_lsp.models.backends import DirectBackend
@@ -40,8 +41,7 @@ STARTER = """\
 """
 
 
-@dataclass(frozen=True)
-class OwnServer:
+class OwnServer(msgspec.Struct, frozen=True):
     base_url: str
     model_ids: list[str]
 

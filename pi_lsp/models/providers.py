@@ -1,8 +1,9 @@
 """The providers that work from their key alone, and the signs that Pi can reach the others."""
 
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
+
+import msgspec
 
 COMPLETIONS = "openai-completions"
 RESPONSES = "openai-responses"
@@ -16,8 +17,7 @@ PI_APIS = (
 )
 
 
-@dataclass(frozen=True)
-class Provider:
+class Provider(msgspec.Struct, frozen=True):
     key_variable: str = ""
     # Empty for a provider that only Pi speaks to. It may name a variable, as values in models.json do.
     base_url: str = ""
@@ -25,7 +25,7 @@ class Provider:
     # Its id at models.dev.
     catalogue: str = ""
     # How its chat completions differ from the common ground, in the terms of models.json.
-    compat: dict[str, Any] = field(default_factory=dict)
+    compat: dict[str, Any] = msgspec.field(default_factory=dict)
     # Variables that hold credentials for Pi alone.
     pi_variables: tuple[str, ...] = ()
     # Its other hosts, for a provider in models.json that points to one.

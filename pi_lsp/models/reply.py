@@ -3,8 +3,9 @@
 import json
 import secrets
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
 from typing import Any, Literal
+
+import msgspec
 
 from pi_lsp.models.model import Model
 from pi_lsp.models.prices import priced
@@ -15,11 +16,10 @@ PartType = Literal["text", "thinking", "toolCall"]
 SIGNATURE_FIELDS = {"text": "textSignature", "thinking": "thinkingSignature", "toolCall": "thoughtSignature"}
 
 
-@dataclass
-class Part:
+class Part(msgspec.Struct):
     kind: PartType
     # Its text, or the JSON of a call's arguments.
-    pieces: list[str] = field(default_factory=list)
+    pieces: list[str] = msgspec.field(default_factory=list)
     signature: str = ""
     redacted: bool = False
     id: str = ""

@@ -1,9 +1,9 @@
 """Models as the Pi that hosts us has them. Every request goes through it, so its credentials stay there."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import msgspec
+from msgspec.structs import replace
 
 from pi_lsp.errors import UsageError
 from pi_lsp.models.attempts import Attempts

@@ -1,9 +1,10 @@
 """A Markdown file with YAML front matter."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+
+import msgspec
 
 from pi_lsp import cache
 from pi_lsp.errors import SettingsError
@@ -15,8 +16,7 @@ _MAX_FRONT_MATTER_CHARS = 20_000
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Markdown:
+class Markdown(msgspec.Struct, frozen=True):
     """The fields of the front matter that are plain text, and what follows it."""
 
     fields: dict[str, str]

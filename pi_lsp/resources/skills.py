@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+import msgspec
 
 from pi_lsp.errors import SettingsError
 from pi_lsp.places import agent_dir
@@ -19,8 +20,7 @@ _INTRODUCTION = (
 )
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(msgspec.Struct, frozen=True, dict=True):
     name: str
     description: str
     path: Path

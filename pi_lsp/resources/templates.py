@@ -1,8 +1,9 @@
 """A prompt template: a Markdown file that a slash command sends, with its arguments filled in."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from pi_lsp.resources.markdown import read_markdown
 
@@ -18,8 +19,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(msgspec.Struct, frozen=True):
     name: str
     description: str
     argument_hint: str

@@ -15,7 +15,7 @@ from pi_lsp.commands.registry import Arguments
 from pi_lsp.commands.setup import FileToOpen, Level, list_models
 from pi_lsp.display.answers import Answer, Choice
 from pi_lsp.display.pages import hits_page
-from pi_lsp.display.shape import Said, Shape
+from pi_lsp.display.shape import Shape, WithMessage
 from pi_lsp.engine.excerpts import one_line
 from pi_lsp.server.folders import Folder
 from pi_lsp.server.plain_pages import FOLLOWED, Pages
@@ -76,7 +76,7 @@ class PlainEditor:
 
     async def show(self, folder: Folder, command: Command, asked: Arguments, result: Shape | None) -> None:
         """Show a result as a page or a message."""
-        name, message = command.name, result.message if isinstance(result, Said) else ""
+        name, message = command.name, result.message if isinstance(result, WithMessage) else ""
         if name in FOLLOWED:
             await self.pages.follow(folder, FOLLOWED[name], asked)
         elif name == "rejoin":

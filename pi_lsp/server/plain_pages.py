@@ -5,10 +5,10 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
 
+import msgspec
 import xxhash
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -40,8 +40,7 @@ _MOST_ROWS = 2000
 Subject = Row | RequestItem | SessionItem | Choice
 
 
-@dataclass
-class Page:
+class Page(msgspec.Struct):
     folder: Folder
     name: str
     # The argument of the command that opened it.
@@ -49,7 +48,7 @@ class Page:
     # The session that it is of, or else the project.
     key: Path | None = None
     # What each line stands for, by the id that ends it.
-    subjects: Mapping[str, Subject] = field(default_factory=dict)
+    subjects: Mapping[str, Subject] = msgspec.field(default_factory=dict)
 
 
 class Pages:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.workspace import TextDocument
@@ -29,8 +29,7 @@ _SEVERITIES = {
 }
 
 
-@dataclass(frozen=True)
-class FileHelp:
+class FileHelp(msgspec.Struct, frozen=True):
     """The help for one file, as functions of its text and of an offset in it."""
 
     diagnostics: Callable[[str], "list[Diagnostic]"]

@@ -1,6 +1,7 @@
 """Token budgets, fitted to a model's window."""
 
-from dataclasses import dataclass, replace
+import msgspec
+from msgspec.structs import replace
 
 # After an automatic compaction the context is at most this share of the threshold.
 HEADROOM = 0.6
@@ -9,8 +10,7 @@ _SMALLEST_THRESHOLD = 1024
 _ROOMY_THRESHOLD = 8192
 
 
-@dataclass(frozen=True)
-class Budgets:
+class Budgets(msgspec.Struct, frozen=True):
     window: int
     reserve: int
     keep: int

@@ -7,8 +7,8 @@ is rebuilt from the tokens alone. All positions are character offsets.
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
+import msgspec
 import tree_sitter_json
 from tree_sitter import Language, Parser
 
@@ -21,8 +21,7 @@ _JSON = Language(tree_sitter_json.language())
 _SCALARS = ("string", "number", "true", "false", "null")
 
 
-@dataclass
-class Member:
+class Member(msgspec.Struct):
     path: KeyPath
     key_span: TextRange
     # None while there is no value. Of an object or an array, only the opening bracket.
@@ -31,8 +30,7 @@ class Member:
     value: object = None
 
 
-@dataclass
-class Container:
+class Container(msgspec.Struct):
     # None where a mistake has left it without a key.
     path: KeyPath | None
     is_array: bool = False
@@ -43,11 +41,10 @@ class Container:
     after_colon: bool = False
 
 
-@dataclass
-class Outline:
-    members: list[Member] = field(default_factory=list)
+class Outline(msgspec.Struct):
+    members: list[Member] = msgspec.field(default_factory=list)
     # The containers that are still open where the text ends, outermost first.
-    unclosed: list[Container] = field(default_factory=list)
+    unclosed: list[Container] = msgspec.field(default_factory=list)
 
     def find(self, path: KeyPath) -> Member | None:
         """Of a repeated key, the last: the one that counts."""

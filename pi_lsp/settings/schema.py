@@ -1,9 +1,11 @@
 """Every setting, declared once. Its key in settings.json is its attribute's name in camel case."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
 from enum import Enum
 from typing import Annotated, Any, get_args
+
+import msgspec
+from msgspec.structs import fields
 
 from pi_lsp.settings.budgets import Budgets
 from pi_lsp.settings.value_types import (
@@ -44,8 +46,7 @@ class Scope(Enum):
         return self is Scope.ANY or (self is Scope.TRUSTED and trusted)
 
 
-@dataclass(frozen=True)
-class About:
+class About(msgspec.Struct, frozen=True):
     kind: ValueType
     description: str
     scope: Scope = Scope.ANY
@@ -54,14 +55,12 @@ class About:
 _QUEUE_MODE = one_of("one-at-a-time", "all")
 
 
-@dataclass(frozen=True)
-class ModelBudgets:
+class ModelBudgets(msgspec.Struct, frozen=True):
     reserve_tokens: Annotated[int | None, About(COUNT, "The reserve for this model.")] = None
     keep_recent_tokens: Annotated[int | None, About(COUNT, "The recent tokens kept for this model.")] = None
 
 
-@dataclass(frozen=True)
-class CompactionSettings:
+class CompactionSettings(msgspec.Struct, frozen=True):
     enabled: Annotated[bool, About(SWITCH, "Compact automatically. Manual compaction always works.")] = True
     reserve_tokens: Annotated[
         int, About(COUNT, "Compaction starts when fewer tokens than this are free in the window.")
@@ -71,17 +70,15 @@ class CompactionSettings:
     ] = 20_000
     model_overrides: Annotated[
         Mapping[str, ModelBudgets], About(SECTION, "Budgets for single models, by exact provider/modelId.")
-    ] = field(default_factory=dict, hash=False)
+    ] = msgspec.field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class BranchSummarySettings:
+class BranchSummarySettings(msgspec.Struct, frozen=True):
     reserve_tokens: Annotated[int, About(COUNT, "Tokens of the window left free when a branch is summarised.")] = 16_384
     skip_prompt: Annotated[bool, About(SWITCH, "Move in the tree without being offered a summary.")] = False
 
 
-@dataclass(frozen=True)
-class LanguageServerSettings:
+class LanguageServerSettings(msgspec.Struct, frozen=True):
     summarizer: Annotated[
         str,
         About(
@@ -108,22 +105,19 @@ class LanguageServerSettings:
     ] = "ask"
 
 
-@dataclass(frozen=True)
-class ImageSettings:
+class ImageSettings(msgspec.Struct, frozen=True):
     block_images: Annotated[bool, About(SWITCH, "Send no images to models.", Scope.TRUSTED_TO_TURN_OFF)] = False
     auto_resize: Annotated[bool, About(SWITCH, "Scale images down to 2,000 pixels a side.")] = True
 
 
-@dataclass(frozen=True)
-class RetrySettings:
+class RetrySettings(msgspec.Struct, frozen=True):
     enabled: Annotated[bool, About(SWITCH, "Repeat a request that failed for a passing reason.")] = True
     max_retries: Annotated[int, About(COUNT, "How many times a request is repeated.")] = 3
     base_delay_ms: Annotated[int, About(COUNT, "The first wait, in milliseconds. It doubles each time.")] = 2000
     max_agent_delay_ms: Annotated[int, About(COUNT, "The longest wait, in milliseconds.")] = 60_000
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(msgspec.Struct, frozen=True):
     compaction: Annotated[CompactionSettings, About(SECTION, "When to compact, and how much to keep.")] = (
         CompactionSettings()
     )
@@ -197,7 +191,7 @@ def settings_from(values: Mapping[KeyPath, object]) -> Settings:
             if key == MODEL_OVERRIDES:
                 models = {other[2] for other in values if other[:2] == key}
                 given[item.name] = {model: build(ModelBudgets, (*key, model)) for model in models}
-            elif is_dataclass(item.default):
+            elif isinstance(item.default, msgspec.Struct):
                 given[item.name] = build(type(item.default), key)
             elif key in values:
                 given[item.name] = values[key]
@@ -228,7 +222,7 @@ def _declarations(section: Any, path: KeyPath) -> Iterator[tuple[KeyPath, About,
         if key == MODEL_OVERRIDES:
             yield (*key, ANY_MODEL), About(SECTION, "Budgets for this model only."), None
             yield from _declarations(ModelBudgets, (*key, ANY_MODEL))
-        elif is_dataclass(item.default):
+        elif isinstance(item.default, msgspec.Struct):
             yield from _declarations(item.default, key)
 
 

@@ -2,8 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass
 from difflib import get_close_matches
+
+import msgspec
 
 from pi_lsp.settings.schema import DECLARED, MODEL_OVERRIDES, KeyPath, Scope, declared_as, keys_under
 from pi_lsp.settings.value_types import SECTION, is_model_ref
@@ -13,8 +14,7 @@ _SHARED_SECTIONS = ((), ("retry",), ("images",))
 _PI_LOOKALIKES = (("modelThinkingLevels",),)
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(msgspec.Struct, frozen=True):
     path: KeyPath
     message: str
     # A mistake in a value, where the rest are warnings about keys.

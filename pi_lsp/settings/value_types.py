@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 
-@dataclass(frozen=True)
-class ValueType:
+
+class ValueType(msgspec.Struct, frozen=True):
     # Completes the sentence "It must be …".
     expected: str
     accepts: Callable[[Any], bool]
@@ -16,8 +16,7 @@ class ValueType:
     convert: Callable[[Any], object] = lambda value: value
 
 
-@dataclass(frozen=True)
-class Package:
+class Package(msgspec.Struct, frozen=True):
     """An entry of `packages`. Each filter is None if it was left out."""
 
     source: str

@@ -1,9 +1,10 @@
 """How a provider's bill relates to our counts, learnt from the usage that a session records."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from weakref import WeakKeyDictionary
+
+import msgspec
 
 from pi_lsp.session.branch import Branch
 from pi_lsp.session.kinds import MESSAGES, EntryKind, only
@@ -37,8 +38,7 @@ def prompt_tokens(message: Message) -> int:
     return usage["input"] + usage["cacheRead"] + usage["cacheWrite"]
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(msgspec.Struct, frozen=True):
     """From the reply at `position` to the next: how the bill grew, and the messages added, that reply first."""
 
     position: int
@@ -59,8 +59,7 @@ class Step:
         return self.sizes[key]
 
 
-@dataclass(frozen=True)
-class Calibration:
+class Calibration(msgspec.Struct, frozen=True):
     """Billed tokens per counted token, and for how long reasoning that we cannot see is billed again as input."""
 
     scale: float = 1.0

@@ -5,8 +5,9 @@ import os
 import stat
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from pi_lsp.buffers import MAX_EDITABLE_BYTES, Standing
 from pi_lsp.errors import ToolError
@@ -16,8 +17,7 @@ from pi_lsp.settings.files import read_start
 from pi_lsp.tools.replacements import line_ending, with_ending
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(msgspec.Struct, frozen=True):
     """A file's newest text, with where that is."""
 
     path: Path

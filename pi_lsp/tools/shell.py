@@ -8,9 +8,10 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
+
+import msgspec
 
 from pi_lsp import windows
 from pi_lsp.errors import ToolError
@@ -27,8 +28,7 @@ _WINDOWS_ARGUMENT_BYTES = 4000
 _ARGUMENT_BYTES = 100_000
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(msgspec.Struct, frozen=True):
     """How a command ended."""
 
     output: str

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -21,8 +20,7 @@ A = TypeVar("A")
 MAX_OUTPUT_BYTES = 50_000
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(msgspec.Struct, frozen=True):
     """One call of a tool: where it runs, and what the model knew when it made it."""
 
     workspace: Workspace
@@ -34,8 +32,7 @@ class Invocation:
     max_bytes: int = MAX_OUTPUT_BYTES
 
 
-@dataclass(frozen=True)
-class ToolResult:
+class ToolResult(msgspec.Struct, frozen=True):
     content: list[Block]
     failed: bool = False
     # Stored with the result, and never sent to the model.

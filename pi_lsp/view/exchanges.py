@@ -1,7 +1,8 @@
 """A conversation with each tool call beside its result."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+
+import msgspec
 
 from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.log import Log
@@ -13,8 +14,7 @@ SHELL_TOOL = "bash"
 _CALL_SEARCH_STEPS = 200
 
 
-@dataclass
-class Action:
+class Action(msgspec.Struct):
     """A tool call and its result, or a command that the user ran."""
 
     tool: str
@@ -37,13 +37,12 @@ class Action:
         return self.result is not None and self.result["isError"]
 
 
-@dataclass
-class Exchange:
+class Exchange(msgspec.Struct):
     """A message with the actions that it started."""
 
     position: int
     message: Message
-    actions: list[Action] = field(default_factory=list)
+    actions: list[Action] = msgspec.field(default_factory=list)
 
 
 def exchanges(messages: Iterable[tuple[int, Message]]) -> Iterator[Exchange]:

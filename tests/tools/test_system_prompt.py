@@ -1,6 +1,5 @@
 import re
 import sys
-from dataclasses import asdict
 
 import pytest
 
@@ -15,7 +14,7 @@ def marks(store):
 def test_prompt_and_tools_leave_room_in_a_small_window(store, agent):
     prompt = system_prompt(store)
     assert "recall" in prompt and str(store.project) in prompt
-    assert len(prompt + compact_json([asdict(spec) for spec in agent.toolbox.specs])) < 3300
+    assert len(prompt + compact_json(agent.toolbox.specs)) < 3300
 
 
 def test_one_context_file_a_folder_with_the_nearest_last(store, project, agent_dir):

@@ -208,7 +208,7 @@ export interface EditDraft {
 }
 
 /** A result with a sentence to show the user. */
-export interface Said {
+export interface WithMessage {
   message: string;
 }
 
@@ -737,9 +737,9 @@ export interface Commands {
   "pi-lsp.previewCompaction": [PreviewCompaction, Preview | null];
   "pi-lsp.draftCompaction": [WriteDraft, Drafted];
   "pi-lsp.openDraft": [Arguments, Drafted];
-  "pi-lsp.editDraft": [EditDraft, Said];
+  "pi-lsp.editDraft": [EditDraft, WithMessage];
   "pi-lsp.acceptDraft": [Accept, Compacted];
-  "pi-lsp.discardDraft": [Arguments, Said];
+  "pi-lsp.discardDraft": [Arguments, WithMessage];
   "pi-lsp.undoCompaction": [Undo, Status];
   "pi-lsp.reattachCompaction": [Arguments, Compacted];
   "pi-lsp.recall": [RecallQuery, Recalled];
@@ -750,7 +750,7 @@ export interface Commands {
   "pi-lsp.prune": [Prune, Edited];
   "pi-lsp.drop": [Entries, Edited];
   "pi-lsp.restore": [Entries, Edited];
-  "pi-lsp.undoEdit": [UndoEdit, Said];
+  "pi-lsp.undoEdit": [UndoEdit, WithMessage];
   "pi-lsp.listModels": [Arguments, ModelList];
   "pi-lsp.setModel": [ChooseModel, Status];
   "pi-lsp.setThinkingLevel": [ChooseThinking, Status];
@@ -766,10 +766,10 @@ export interface Commands {
   "pi-lsp.newSession": [Arguments, Status];
   "pi-lsp.renameSession": [Rename, Status];
   "pi-lsp.forkSession": [Fork, Forked];
-  "pi-lsp.deleteSession": [Delete, Said];
+  "pi-lsp.deleteSession": [Delete, WithMessage];
   "pi-lsp.tree": [TreePage, Rows];
   "pi-lsp.entry": [ShowEntry, EntryPage];
-  "pi-lsp.label": [Label, Said];
-  "pi-lsp.pin": [Pin, Said];
+  "pi-lsp.label": [Label, WithMessage];
+  "pi-lsp.pin": [Pin, WithMessage];
   "pi-lsp.navigate": [Navigate, Moved];
 }

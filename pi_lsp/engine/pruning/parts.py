@@ -1,10 +1,11 @@
 """The parts of a view that could be pruned, step by step."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 from weakref import WeakKeyDictionary
+
+import msgspec
 
 from pi_lsp.engine.excerpts import without_folder
 from pi_lsp.engine.stubs import is_stub
@@ -34,8 +35,7 @@ class Kind(Enum):
     IMAGES = "the images in a message of the user's"
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(msgspec.Struct, frozen=True):
     """Something in the entry at `position` whose stub would save about this many tokens."""
 
     position: int
@@ -47,20 +47,19 @@ class Part:
     place: Place = ()
 
 
-@dataclass
-class Step:
+class Step(msgspec.Struct):
     """One message with its results."""
 
     position: int
     role: str
     tokens: int
-    parts: list[Part] = field(default_factory=list)
+    parts: list[Part] = msgspec.field(default_factory=list)
     # The files that it used, those that it changed, and those that it showed or wrote whole.
-    used: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)
-    renewed: list[str] = field(default_factory=list)
+    used: list[str] = msgspec.field(default_factory=list)
+    changed: list[str] = msgspec.field(default_factory=list)
+    renewed: list[str] = msgspec.field(default_factory=list)
     # Those whose text it held until it was pruned.
-    forgotten: list[str] = field(default_factory=list)
+    forgotten: list[str] = msgspec.field(default_factory=list)
 
 
 # The steps of each log's last view, with that view's leaf and its newest edit or compaction.

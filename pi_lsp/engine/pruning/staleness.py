@@ -1,6 +1,6 @@
 """Which parts the agent has probably finished with."""
 
-from dataclasses import dataclass
+import msgspec
 
 from pi_lsp.engine.pruning.parts import Kind, Part, Step
 
@@ -14,8 +14,7 @@ _PATIENCE_WITH_OUTPUT = 8
 _TOKENS_SINCE_READ = 40_000
 
 
-@dataclass(frozen=True)
-class Stale:
+class Stale(msgspec.Struct, frozen=True):
     """A part, and the number of requests that have carried it since it went stale."""
 
     part: Part

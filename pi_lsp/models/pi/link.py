@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
+import msgspec
+
 from pi_lsp.models.child import within
 from pi_lsp.models.failures import Reported, Transient, explain
 from pi_lsp.models.model import MAX_REPLY_BYTES, Model, Policy, ProviderError, Request
@@ -120,7 +122,7 @@ def _stream_request(model: Model, request: Request, policy: Policy) -> Event:
     options |= {"sessionId": request.cache_key} if request.cache_key else {"cacheRetention": "none"}
     if policy.idle_timeout:
         options["timeoutMs"] = round(policy.idle_timeout * 1000)
-    tools = [vars(tool) for tool in request.tools]
+    tools = [msgspec.structs.asdict(tool) for tool in request.tools]
     return {
         "type": "stream",
         "provider": model.provider,

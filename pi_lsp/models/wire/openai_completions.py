@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from pi_lsp.models.failures import Transient, declined
 from pi_lsp.models.history import with_result_images_apart, with_user_turns_joined
 from pi_lsp.models.wire.base import EPHEMERAL, Json, Wire, data_url, encode, stored_json
@@ -26,7 +28,7 @@ class OpenAiCompletions(Wire):
         body: Json = {"model": self.model.id, "messages": self._messages(), "stream": True}
         body[self.max_tokens_field] = self.max_tokens
         if request.tools or compat.get("requiresToolsWithToolHistory"):
-            body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
+            body["tools"] = [{"type": "function", "function": msgspec.structs.asdict(tool)} for tool in request.tools]
         if compat.get("supportsUsageInStreaming", True):
             body["stream_options"] = {"include_usage": True}
         if compat.get("supportsStore"):

@@ -6,6 +6,8 @@ are the text's signature, and a tool call's id is "call id|item id".
 
 from collections.abc import Iterator
 
+import msgspec
+
 from pi_lsp.models.failures import Reported, declined
 from pi_lsp.models.history import without_trailing_thinking
 from pi_lsp.models.reply import PartType
@@ -36,7 +38,9 @@ class OpenAiResponses(Wire):
             body["max_output_tokens"] = max(self.max_tokens, _MIN_OUTPUT_TOKENS)
         if request.tools:
             # Strict is the default here, and would make every optional argument required.
-            body["tools"] = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
+            body["tools"] = [
+                {"type": "function", **msgspec.structs.asdict(tool), "strict": False} for tool in request.tools
+            ]
         if request.cache_key and compat.get("promptCacheKeyMode") != "disabled":
             body["prompt_cache_key"] = request.cache_key[:64]
         if self.effort:
