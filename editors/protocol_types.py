@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from pi_lsp.commands import COMMANDS, PREFIX
+from pi_lsp.commands.declared import COMMANDS
+from pi_lsp.commands.registry import PREFIX
 from pi_lsp.errors import ErrorData
 from pi_lsp.events import RunEvent
 from pi_lsp.server.editor import Question

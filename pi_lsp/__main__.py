@@ -16,6 +16,8 @@ def main() -> int:
     else:
         from pi_lsp.cli.main import run  # type: ignore[assignment]
     gc.freeze()
+    # Decoding a session makes many more, so the usual 700 between collections is far too few.
+    gc.set_threshold(50_000)
     gc.enable()
     status: int = run()
     gc.freeze()  # Nothing is left that needs collecting on the way out.

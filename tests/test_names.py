@@ -7,7 +7,7 @@ import msgspec
 
 from editors.protocol_types import generated
 from pi_lsp import __version__
-from pi_lsp.commands import COMMANDS
+from pi_lsp.commands.declared import COMMANDS
 from tests.support.client import Client
 from tests.support.places import ROOT
 

@@ -17,11 +17,13 @@ from pi_lsp.commands.tree import TreePage, tree
 from pi_lsp.display.answers import EMPTY_REPLY, Answer
 from pi_lsp.errors import UsageError
 from pi_lsp.session.messages import well_formed
+from pi_lsp.tokens import vocabulary
 
 MAX_PROMPT_BYTES = 10_000_000
 
 
-async def run_prompt(options: Namespace) -> int:
+async def prompt(options: Namespace) -> int:
+    vocabulary.fetch_in_background()
     sent = chat.Say(_standard_input() if options.text == "-" else well_formed(options.text), id=uuid4().hex)
     terminal = Conversation(streams=not options.json)
     async with closing(await _workspace(options.session, terminal)) as project:

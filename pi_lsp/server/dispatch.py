@@ -9,8 +9,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
-from pi_lsp.commands import COMMANDS, PREFIX, Command
 from pi_lsp.commands.chat import Stopped
+from pi_lsp.commands.declared import COMMANDS
+from pi_lsp.commands.registry import PREFIX, Command
 from pi_lsp.display.shape import Shape
 from pi_lsp.errors import NoModel, PiLspError, UsageError
 from pi_lsp.server.folders import Folder, Folders

@@ -18,7 +18,8 @@ from pygls.io_ import StdoutWriter
 from pygls.lsp.server import LanguageServer
 
 from pi_lsp import __version__
-from pi_lsp.commands import COMMANDS, PREFIX
+from pi_lsp.commands.declared import COMMANDS
+from pi_lsp.commands.registry import PREFIX
 from pi_lsp.server.dispatch import Dispatcher
 from pi_lsp.server.editor import ClientOptions, path_of
 from pi_lsp.server.folders import Folders

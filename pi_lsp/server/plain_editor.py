@@ -6,12 +6,11 @@ from typing import Any, get_args
 import msgspec
 from pygls.lsp.server import LanguageServer
 
-from pi_lsp.commands import PREFIX, Command
 from pi_lsp.commands.chat import Unsent
 from pi_lsp.commands.compacting import Drafted, Recalled
 from pi_lsp.commands.earlier_prompts import EarlierPrompts
 from pi_lsp.commands.first_run import SetUp, set_up
-from pi_lsp.commands.registry import Arguments
+from pi_lsp.commands.registry import PREFIX, Arguments, Command
 from pi_lsp.commands.setup import FileToOpen, Level, list_models
 from pi_lsp.display.answers import Answer, Choice
 from pi_lsp.display.pages import hits_page

@@ -15,10 +15,9 @@ from pygls.lsp.server import LanguageServer
 from pygls.workspace import TextDocument
 
 from pi_lsp import cache
-from pi_lsp.commands import PREFIX
 from pi_lsp.commands.chat import TranscriptPage, transcript
 from pi_lsp.commands.editing import RequestPage, request
-from pi_lsp.commands.registry import Arguments
+from pi_lsp.commands.registry import PREFIX, Arguments
 from pi_lsp.commands.sessions import list_sessions, session_status
 from pi_lsp.commands.tree import TreePage, tree
 from pi_lsp.display.answers import Choice

@@ -78,7 +78,8 @@ def test_context_view(installed, home, tmp_path):
     put(session_folder(project, None) / "session.jsonl", (SESSIONS / "go-library.jsonl").read_text(encoding="utf-8"))
     with vscode(*installed, home, project, settings=SETTINGS) as window:
         window.page.set_viewport_size({"width": 1360, "height": 700})
-        window.command("View: Toggle Secondary Side Bar Visibility")
+        expect(window.input).to_be_visible()
+        window.page.get_by_role("button", name="Hide Secondary Side Bar").click()
         window.resize_sidebar(440)
         window.meter.click()
         window.context.get_by_role("button", name="Prune Now").click()
@@ -86,10 +87,6 @@ def test_context_view(installed, home, tmp_path):
         window.row("yeah let's do 1").click()
         window.row("Issues / concerns").click(modifiers=["Shift"])
         expect(window.tree.locator(".stretch")).to_contain_text("3 prompts")
-        window.command("View: Close All Editors")
-        window.meter.click()
-        expect(window.context).to_contain_text("Pruning keeps")
-        window.command("Notifications: Clear All Notifications")
         window.page.screenshot(path=IMAGES / "context.png")
 
 

@@ -7,7 +7,7 @@ import threading
 import msgspec
 
 from pi_lsp.agent.project import Project
-from pi_lsp.commands import execute
+from pi_lsp.commands.declared import execute
 from pi_lsp.frontend import Frontend
 
 SUMMARY = "## Goal\nA model wrote this.\n\n## Next Steps\n1. Go on."
