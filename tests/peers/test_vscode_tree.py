@@ -130,6 +130,8 @@ def test_everything_works_by_keyboard(start, project):
         fork = window.page.get_by_role("menuitem", name="Fork from Here")
         expect(fork).to_be_visible()
         until(lambda: window.page.get_by_role("menu").evaluate("menu => menu.matches(':focus-within')"))
+        # VS Code does not give the focus back if the menu closes before the view has heard of it.
+        expect(window.tree).to_have_class(has_class("vscode-context-menu-visible"))
         keys.press("Escape")
         expect(fork).to_have_count(0)
         expect(rows).to_be_focused()
