@@ -87,6 +87,8 @@ def test_context_view(installed, home, tmp_path):
         window.row("yeah let's do 1").click()
         window.row("Issues / concerns").click(modifiers=["Shift"])
         expect(window.tree.locator(".stretch")).to_contain_text("3 prompts")
+        window.meter.click()
+        expect(window.context).to_contain_text("Pruning keeps")
         window.page.screenshot(path=IMAGES / "context.png")
 
 
