@@ -58,4 +58,4 @@ def _report(options: Namespace, result: editing.Edited) -> None:
         if len(undo.entry_ids) <= _IDS_IN_A_HINT:
             say(f"To undo it: pi-lsp {undo.command} [SESSION] {' '.join(undo.entry_ids)}", "dim")
         elif options.verb == "prune":
-            say("To undo it: pi-lsp restore [SESSION] --pruned", "dim")
+            say("To bring back these and all that was pruned before: pi-lsp restore [SESSION] --pruned", "dim")

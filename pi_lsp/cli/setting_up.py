@@ -5,9 +5,12 @@ from argparse import Namespace
 from pi_lsp.cli.conversation import Conversation, has_keyboard, typed_line
 from pi_lsp.cli.opening import closing, project_of
 from pi_lsp.cli.prompting import show_answer
+from pi_lsp.cli.terminal import say
 from pi_lsp.commands import chat
 from pi_lsp.display.answers import Answer
 from pi_lsp.session.messages import well_formed
+
+_SCOPE_OF_THE_CHOICE = "That holds in this folder. For all, set defaultProvider and defaultModel in your settings.json."
 
 
 async def setup(options: Namespace) -> int:
@@ -19,6 +22,8 @@ async def setup(options: Namespace) -> int:
                 return 1
             answer = await chat.prompt(project, chat.Say(step))
         await show_answer(answer, project)
+        if answer.show == "notice":
+            say(_SCOPE_OF_THE_CHOICE, "dim")
     return 0
 
 

@@ -44,7 +44,8 @@ class Transport:
             remedy = "Check its baseUrl and the names of its headers in models.json."
             raise ProviderError(f"No valid request can be made for {ref}. {remedy}", "refused") from None
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            cause = f"{ref} cannot be reached at {endpoint.host}: {scrub(str(error), secrets) or 'timed out'}."
+            address = request.url.netloc.decode()
+            cause = f"{ref} cannot be reached at {address}: {scrub(str(error), secrets) or 'timed out'}."
             check = "that its server is running" if endpoint.local else "the network and any proxy"
             raise Transient(cause, f"Check {check}.") from None
         except (httpx.RequestError, ssl.SSLError) as error:

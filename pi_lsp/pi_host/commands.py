@@ -77,7 +77,8 @@ async def drop(session: PiSession, call: Call) -> Answer:
     def plan(now: Snapshot) -> list[Entry]:
         return editing.drops(now.view, _named(now, call))
 
-    return await _edit(session, plan, "Dropped", "Nothing to drop. Give ids from /context.")
+    undo = f"To undo it: /restore {call.text.strip()}"
+    return await _edit(session, plan, "Dropped", "Nothing to drop. Give ids from /context.", undo)
 
 
 async def restore(session: PiSession, call: Call) -> Answer:
@@ -134,13 +135,15 @@ def _noted(now: Snapshot, positions: list[int], verb: str, *, pinned: bool) -> A
     return {"entries": entries, "message": f"{verb}: {'; '.join(captions)}"}
 
 
-async def _edit(session: PiSession, plan: Callable[[Snapshot], list[Entry]], verb: str, nothing: str) -> Answer:
+async def _edit(
+    session: PiSession, plan: Callable[[Snapshot], list[Entry]], verb: str, nothing: str, hint: str = ""
+) -> Answer:
     """Pi appends the entries if it can. Any others go into its file, for it to take up."""
     now = await session.snapshot()
     entries = await asyncio.to_thread(plan, now)
     if not entries:
         return {"message": nothing}
-    message = f"{verb} {counted(len(entries), 'entry')}."
+    message = f"{verb} {counted(len(entries), 'entry')}. {hint}".strip()
     if all(can_edit(now.view, entry) for entry in entries):
         return {"entries": packed_for_pi(entries), "message": message}
     _write(session, now, lambda batch: list(map(batch.add, entries)))

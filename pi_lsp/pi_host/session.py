@@ -4,13 +4,15 @@ import asyncio
 import os
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from pi_lsp.compaction.compactor import Compactor
 from pi_lsp.compaction.hook_context import HookContext
 from pi_lsp.compaction.ledger import Ledger
 from pi_lsp.compaction.session_hooks import SessionHooks
 from pi_lsp.compaction.snapshot import Snapshot, Snapshots
 from pi_lsp.compaction.summarizers import Summarizers
-from pi_lsp.errors import SessionError
+from pi_lsp.errors import SessionError, SettingsError
 from pi_lsp.frontend import Frontend
 from pi_lsp.hooks.loader import Hooks
 from pi_lsp.pi_host.models import HostModels
@@ -21,6 +23,7 @@ from pi_lsp.session.index import ROOT
 from pi_lsp.session.log import Log
 from pi_lsp.session.memory import MemoryLog
 from pi_lsp.session.store import Session
+from pi_lsp.settings.schema import Settings
 from pi_lsp.settings.store import SettingsStore
 from pi_lsp.tools.toolbox import Toolbox
 
@@ -44,6 +47,7 @@ class PiSession:
         self._snapshots = Snapshots(Toolbox().traits_of, models.keys)
         # The number of the file's entries that the extension has been told of.
         self._reported = 0
+        self._problems_told: list[str] = []
         summarizers = Summarizers(models, self.ledger, frontend)
         hooks = Hooks(self._store, lambda text: frontend.tell("error", text))
         self.compactor = Compactor(summarizers, SessionHooks(hooks, new_hook_context, self.ledger), self.ledger)
@@ -81,10 +85,25 @@ class PiSession:
             raise SessionError(f"{self._path} lacks the entry that Pi stands on.")
         branch = Branch(self.log, self.log.by_id.get(leaf_id or "", ROOT))
         model = self.models.described(listed) if listed else None
-        now = self._snapshots.of(branch, self._store.current(), model, "")
+        now = self._snapshots.of(branch, self._settings(), model, "")
         if "total" not in vars(now.meter):
             await asyncio.to_thread(lambda: now.meter.total)
         return now
+
+    def _settings(self) -> Settings:
+        """A mistake in them cannot stop Pi's run. Pruning waits, since the user may have meant to turn it off."""
+        settings = self._store.current()
+        try:
+            self._store.require_valid()
+        except SettingsError:
+            return replace(settings, language_server=replace(settings.language_server, pruning=False))
+        return settings
+
+    def warn_of_settings(self) -> None:
+        """Tell of the mistakes in them, once each."""
+        told, self._problems_told = self._problems_told, self._store.problems()
+        if new := [problem for problem in self._problems_told if problem not in told]:
+            self.frontend.tell("warning", "\n".join(f"pi-lsp: {problem}" for problem in new))
 
     def release(self) -> None:
         if self.claim:

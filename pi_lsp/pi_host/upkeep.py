@@ -61,6 +61,7 @@ class Upkeep:
 
     async def step(self, call: Call) -> Answer:
         """Nobody waits for this. It says above what size Pi should ask us at the end of the turn."""
+        self._session.warn_of_settings()
         now = await self._session.snapshot()
         if self._proposed and self._proposed[0] != now.view.compaction_entry.get("id"):
             reason, self._proposed = self._proposed[1], None

@@ -14,6 +14,8 @@ import type { Answer } from "./wire.ts";
 /** A turn this long may have outlasted the prompt cache. */
 const LONG_TURN_MS = 240_000;
 const IMAGE_TOKENS = 2000;
+/** After these Pi must not try for itself, since its summary would leave out the pins and the user's words. */
+const FINAL_ERRORS = ["busy", "summary"];
 
 export function keepContextSmall(pi: ExtensionAPI, relay: Relay, sharing: Sharing): void {
   let askAbove: number | undefined;
@@ -32,10 +34,10 @@ export function keepContextSmall(pi: ExtensionAPI, relay: Relay, sharing: Sharin
     });
   }
 
-  /** Says why Pi's own way is taken, unless the child has already been given up on. */
+  /** Says why there is no summary of ours, unless the child has already been given up on. */
   function refusal(answer: Answer | undefined): { cancel: true } | undefined {
     if (answer?.error) relay.say(`pi-lsp: ${answer.error}`, "warning");
-    return answer?.cancel || answer?.code === "busy" ? { cancel: true } : undefined;
+    return answer?.cancel || FINAL_ERRORS.includes(answer?.code ?? "") ? { cancel: true } : undefined;
   }
 
   pi.on("session_start", () => void setImmediate(() => step("idle")));

@@ -50,7 +50,8 @@ class SettingsStore:
         _, project = self.layers()
         misplaced = [problem for item in project.items() if (problem := check_scope(*item, trusted=True))]
         problems = self._user_file.describe(self._user_file.problems)
-        problems += self._project_file.describe(self._project_file.problems + misplaced)
+        if self._decided is not False:
+            problems += self._project_file.describe(self._project_file.problems + misplaced)
         try:
             trust.saved_decision(self._trust_path, self.project)
         except SettingsError as error:
@@ -60,7 +61,7 @@ class SettingsStore:
     def require_valid(self) -> None:
         """Refuse to go on with defaults in place of what the user meant."""
         self._refresh()
-        for file in (self._user_file, self._project_file):
+        for file in [self._user_file] if self._decided is False else [self._user_file, self._project_file]:
             errors = [problem for problem in file.problems if problem.is_error and not file.was_good]
             if errors and file is self._project_file:
                 # A key that would be ignored anyway stops nothing.

@@ -53,6 +53,19 @@ def test_a_long_run_is_pruned_by_default(local, model, project, agent_dir):
     assert "BODY0." in local.run("recall", query="f0.txt")["hits"][0]["text"]
 
 
+def test_a_pruning_that_has_not_paid_yet_is_not_called_a_saving(local, model, project, agent_dir):
+    model.install(agent_dir, window=1_000_000, cost={"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75})
+    reading_run(local, model, project, 20)
+    local.run("prune")
+    local.run("prompt", text="Go on.")
+    early = local.run("status")["saved"]
+    assert (early["dollars"] < 0 < early["unsentTokens"], early["short"].split()[0]) == (True, "pruned")
+    assert "not yet paid" in early["text"]
+    for _ in range(15):
+        local.run("prompt", text="Go on.")
+    assert local.run("status")["saved"]["short"].startswith("saved $")
+
+
 @pytest.mark.parametrize(
     "settings",
     [{"languageServer": {"pruning": False}}, {"languageServer": {"matchPi": True}}, {"compaction": {"enabled": False}}],

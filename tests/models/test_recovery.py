@@ -199,3 +199,4 @@ async def test_a_large_request_does_not_wait_for_a_server_of_unknown_window_to_c
     notices = []
     error = await failure(models, user("word " * 3000), on_retry=notices.append)
     assert "Check that its server is running" in str(error) and notices == []
+    assert f"at {stopped.url.removeprefix('http://')}:" in str(error)

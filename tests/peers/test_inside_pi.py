@@ -130,6 +130,33 @@ def test_a_summarised_move_is_ours(project, model):
     assert "Item 11 is in order." in model.requests[-1].text
 
 
+def test_a_compaction_that_the_model_fails_is_not_left_to_pi(project, model):
+    path = saved(project)
+    model.respond = [Fail(400), SUMMARY, SUMMARY]
+    with inside(project, "--session", path) as pi:
+        with pytest.raises(AssertionError, match="cancelled"):
+            pi.call("compact")
+        assert "Nothing was written" in pi.notices[-1]
+    assert (len(model.requests), of_type(stored(path), "compaction")) == (1, [])
+
+
+def test_a_mistake_in_the_settings_is_told_once_and_pruning_waits_for_it(project, model, agent_dir):
+    configure(agent_dir, languageServer={"pruning": "false"})
+    (project / ".pi").mkdir()
+    (project / ".pi" / "settings.json").write_text("{ an untrusted project's mistake")
+    path = saved(project, turns=40, words=1000)
+    with inside(project, "--session", path, trust="--no-approve") as pi:
+        pi.prompt("Go on.")
+        pi.prompt("And on.")
+        (notice,) = pi.notices
+        assert ("languageServer.pruning" in notice, "\n" in notice) == (True, False)
+        assert not of_type(stored(path), "context_edit")
+        configure(agent_dir, languageServer={"pruning": True})
+        pi.prompt("Now it is mended.")
+        pi.prompt("So prune.")
+        assert of_type(stored(path), "context_edit")
+
+
 def test_other_extensions_keep_their_entries_their_events_and_their_last_word(project, model, agent_dir):
     other = project.parent / "other.ts"
     other.write_text("""export default (pi) => {
@@ -250,6 +277,7 @@ def test_a_drop_holds_through_a_move_and_a_compaction(project, model, no_session
         ids = {line.split()[-1]: line[:8] for line in pi.command("/context").split("\n") if " you " in line}
         for command in ("drop", "restore", "drop"):
             assert "1 entry" in pi.command(f"/{command} {ids['SECRET9.']}")
+        assert pi.notices[-1].endswith(f"/restore {ids['SECRET9.']}")
         pi.command(f"/back {ids['Fourth.']}")
         model.requests.clear()
         pi.prompt("Reworded.")

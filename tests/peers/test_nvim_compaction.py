@@ -3,11 +3,12 @@
 import subprocess
 
 from tests.support.client import eventually
+from tests.support.local import SUMMARY
 from tests.support.nvim import nvim_command
 from tests.support.pi import Pi
 from tests.support.places import copy_session, needs_sessions, path_with_rigs
 from tests.support.sessions import stored
-from tests.support.standin import Fail, StandIn
+from tests.support.standin import Fail, Say, StandIn
 
 pytest_plugins = ["tests.support.nvim_fixtures"]
 
@@ -31,6 +32,21 @@ def test_a_compaction_shows_in_the_tree_and_can_be_undone(nvim, standin, session
     nvim.press("U")
     nvim.shows("tree", "● ▸ Please look into item 0.")
     eventually(lambda: nvim.window("page") is None)
+
+
+def test_the_report_takes_the_focus_only_from_someone_who_waited_for_it(nvim, standin, session):
+    nvim.run("PiLsp context")
+    nvim.rpc.ui_attach(200, 50, ext_linegrid=True)  # With no screen, a command blocks until it is done.
+    standin.respond = [Say(SUMMARY, delay=1)]
+    nvim.press(":PiLsp compact<CR>")
+    nvim.shows("page", "Goal")
+    assert nvim.rpc.call("win_getid") == nvim.window("page")
+    nvim.press("U")
+    eventually(lambda: nvim.window("page") is None)
+
+    nvim.press(":PiLsp compact<CR>j")
+    nvim.shows("page", "Goal")
+    assert nvim.rpc.call("win_getid") != nvim.window("page")
 
 
 def test_a_script_compacts_and_reads_the_tree(standin, session, project, monkeypatch):

@@ -48,6 +48,11 @@ def test_the_question_is_skipped_if_settings_say_so(nvim, session, agent_dir):
     assert nvim.lua("return offered") == [] and stored(session)[-1]["parentId"] == "00000008"
 
 
+def test_a_mistyped_id_is_refused_before_the_question(nvim, session):
+    nvim.run("PiLsp goto deadbeef")
+    assert nvim.lua("return offered") == [] and "deadbeef" in nvim.told()
+
+
 def test_labels_and_pins(nvim, session):
     nvim.run("PiLsp tree")
     nvim.go_to("tree", "item 4.")

@@ -5,8 +5,18 @@ local task = require("pi-lsp.task")
 
 local M = {}
 
-local function whereabouts()
-  return { vim.api.nvim_get_current_win(), vim.api.nvim_win_get_cursor(0), vim.b.changedtick }
+--- Returns a function that says whether the user has stayed in this window, and typed nothing, since.
+local function watch_user()
+  local win, has_typed, listener = vim.api.nvim_get_current_win(), false, nil
+  listener = vim.on_key(function(_, typed)
+    if typed ~= "" then
+      has_typed = true
+      vim.on_key(nil, listener)
+    end
+  end)
+  return function()
+    return not has_typed and win == vim.api.nvim_get_current_win() and vim.fn.mode() == "n"
+  end
 end
 
 --- Show what a compaction did. It takes the focus only if the user has waited for it.
@@ -64,10 +74,10 @@ end
 ---@param folder pi_lsp.Folder
 ---@param given pi_lsp.Invocation
 function M.compact(folder, given)
-  local before = whereabouts()
+  local has_waited = watch_user()
   local result = folder:call("compact", summary_argument(given))
   -- Someone who is editing the context in a list will go on there.
-  report(folder, result, not given.scope and vim.fn.mode() == "n" and vim.deep_equal(before, whereabouts()))
+  report(folder, result, not given.scope and has_waited())
 end
 
 ---@async

@@ -42,6 +42,8 @@ function M.continue_from(folder, given)
   if not id then
     return
   end
+  -- A mistyped id is refused before anything is asked.
+  folder:call("entry", { entryId = id })
   local skip = folder:call("status").skipSummaryPrompt
   local choice = skip and PLAIN or pick.one("Continue from here", { PLAIN, SUMMARY, INSTRUCTED })
   local instructions = choice == INSTRUCTED and pick.text("What the summary should focus on") or nil
