@@ -11,15 +11,15 @@ from tests.support.local import agent_requests
 from tests.support.places import SESSIONS
 from tests.support.standin import Say, StandIn
 
-TUNED_ON, HELD_OUT = ("large-session", "go-daemon"), ("before-compaction", "go-library")
+NAMES = ("large-session", "go-daemon", "before-compaction", "go-library")
 WINDOWS = (1_000_000, 200_000)
 READS = 200
 
 
 def replayed():
     yield ["Session", *(f"{window:,}: {column}" for window in WINDOWS for column in ("bill", "steps missed"))]
-    scores = {name: [_score(name, window) for window in WINDOWS] for name in TUNED_ON + HELD_OUT}
-    rows = {name + " (held out)" * (name in HELD_OUT): [name] for name in scores} | {"All four": list(scores)}
+    scores = {name: [_score(name, window) for window in WINDOWS] for name in NAMES}
+    rows = {name: [name] for name in scores} | {"All four": list(scores)}
     for title, names in rows.items():
         cells = []
         for column in zip(*(scores[name] for name in names), strict=True):
