@@ -7,6 +7,7 @@ from pi_lsp.agent.agent import Agent
 from pi_lsp.agent.choice import untrusted_source
 from pi_lsp.agent.last_session import remember, session_to_resume
 from pi_lsp.agent.outbox import Outbox
+from pi_lsp.engine.editing import drops_to_carry
 from pi_lsp.errors import UsageError
 from pi_lsp.frontend import Frontend
 from pi_lsp.hooks.loader import Hooks
@@ -29,6 +30,7 @@ from pi_lsp.session.folders import (
 from pi_lsp.session.store import Session
 from pi_lsp.settings.store import SettingsStore
 from pi_lsp.view.archive import Archive
+from pi_lsp.view.view import View
 
 
 class Project:
@@ -95,6 +97,8 @@ class Project:
             session = await asyncio.to_thread(fork_session, log, positions, self.folder, self.root, source)
             if (model := model_of(origin.session.branch)) and model != model_of(session.branch):
                 session.append(model_entry(*model) | {CARRIED: True})
+            if drops := drops_to_carry(origin.reader.last_view, View(session.branch)):
+                session.append(*drops)
             fork = await self._adopt(session)
             origin.choice.pass_to(fork.choice)
             return fork

@@ -19,6 +19,7 @@ from pi_lsp.events import (
     ToolPrinted,
     ToolStarted,
 )
+from pi_lsp.tools.approval import DENY
 from pi_lsp.tools.bash import USER_CALL_ID
 
 
@@ -58,7 +59,7 @@ class Conversation(Terminal):
             self.tell("warning", f"Denied, since there is no terminal to ask on: {question}")
             return None
         _drop_typed_ahead()
-        return await self.choose(question, choices, "refuse")
+        return await self.choose(question, choices, "refuse") or (DENY if DENY in choices else None)
 
     async def choose(self, question: str, choices: Sequence[str], otherwise: str) -> str | None:
         """One of the choices, by its number. `otherwise` says what an empty answer does."""

@@ -20,9 +20,9 @@ _MOST_CHARS = 16_000
 _FEWEST_CHARS = 1200
 _COMMITS = 15
 
-_PREFACE = "A record in quotations, oldest first. A later line may overturn an earlier one, and none has been checked."
+_PREFACE = "A record in quotations, oldest first, with gaps. A later line may overturn an earlier one; none is checked."
 _NO_RULES = "Not picked out. The user's own words are below."
-_COMMANDS_HEAD = "**Latest commands, each as it last ran**"
+_COMMANDS_HEAD = "**Some of the latest commands, each as it last ran**"
 _COMMITS_HEAD = "**Commits**"
 _FOCUS_HEAD = "**Focus**"
 _OLDER_NOTES = "**Older notes** (written before all of the above, and perhaps out of date)"

@@ -34,7 +34,8 @@ def drops(view: View, positions: list[int]) -> list[Entry]:
         elif position == view.compaction:
             raise UsageError("The summary cannot be dropped. Undo the compaction, or draft another.")
         elif view.state(position) == "summarized":
-            raise UsageError(f"Entry {view.log.ids[position]} is not in the context: a summary stands for it.")
+            cause = f"Entry {view.log.ids[position]} is not in the context: a summary stands for it."
+            raise UsageError(f"{cause} Undo that summary first.")
         elif view.log.kinds[position] == EntryKind.TOOL_RESULT:
             results.append(position)
         else:
@@ -69,10 +70,14 @@ def restorations(given: Given, positions: list[int], *, cold: bool) -> list[Entr
 
 
 def drops_to_carry(left: View, reached: View) -> list[Entry]:
-    """After a move, the edits that keep out what the user had dropped on the branch that they left."""
+    """After a move or a fork, the edits that keep out what the user had dropped on the branch that they left."""
     dropped = (edit for edit in left.archive.withheld.values() if edit.why == DROP and edit.position in left.branch)
-    lost = (edit for edit in dropped if reached.state(edit.target) in ("context", "pruned"))
-    return [edit_entry(reached.log.ids[edit.target], edit.content, DROP) for edit in sorted(lost)]
+    contents = {left.log.ids[edit.target]: edit.content for edit in sorted(dropped)}
+    return [
+        edit_entry(entry_id, content, DROP)
+        for entry_id, content in contents.items()
+        if entry_id in reached.log.by_id and reached.state(reached.log.by_id[entry_id]) in ("context", "pruned")
+    ]
 
 
 def pins_unpruned(given: Given) -> list[Entry]:

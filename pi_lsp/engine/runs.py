@@ -9,7 +9,9 @@ from pi_lsp.engine.working_set import program_of
 from pi_lsp.view.exchanges import Action
 
 _COMMANDS = 12
+_ENDING_CHARS = 3000
 _COMMIT = re.compile(r"^\[[\w./-]+ (?:\(root-commit\) )?([0-9a-f]{7,})\] (.+)$", re.MULTILINE)
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")
 _IN_BACKGROUND = re.compile(r"(?<![&|>])&(?![&>\d])|\bnohup |\btmux new|\bdocker (?:compose )?(?:run|up)\b.* -d\b")
 
 
@@ -30,11 +32,14 @@ def command_lines(span: Span, earlier: list[str], chars: int) -> list[str]:
 
 
 def _command_line(span: Span, action: Action, command: str) -> str:
-    output = without_folder(without_colours(action.output[-3000:]), span.cwd)
+    output = without_folder(without_colours(action.output[-_ENDING_CHARS:]), span.cwd)
     lines = [line.strip() for line in output.split("\n") if line.strip()]
     telling = dict.fromkeys([*error_lines("\n".join(lines[:-3]))[-2:], *lines[-3:]])
-    background = " (in the background)" if _IN_BACKGROUND.search(command.partition("<<")[0]) else ""
+    unquoted = _QUOTED.sub("", command[:2000]).partition("<<")[0]
+    background = " (in the background)" if _IN_BACKGROUND.search(unquoted) else ""
     ending = " | ".join(one_line(line, 140) for line in telling)
+    if len(lines) > len(telling) or len(action.output) > _ENDING_CHARS:
+        ending = f"… {ending}"
     head = f"- [{span.view.log.ids[action.result_position or 0]}] `{one_line(command, 140).replace('`', chr(39))}`"
     return f"{head}{background} {'failed' if action.failed else 'printed'}: {ending}"
 

@@ -1,6 +1,7 @@
 """What the agent is working from, carried across the cut word for word: its plan, documents, skill and last failure."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -94,10 +95,18 @@ class _Naming:
 
     def most_chars(self, path: str) -> int:
         """How large the file may be and still be carried. 0 if nobody named it."""
-        name, document = file_name(path).lower(), is_document(path)
-        if name in self._in_task:
+        name, document = file_name(path), is_document(path)
+        if _is_named(name, self._in_task):
             return _TASK_DOCUMENT_CHARS if document else _OTHER_FILE_CHARS
-        return _OTHER_FILE_CHARS if document and name in self._elsewhere else 0
+        return _OTHER_FILE_CHARS if document and _is_named(name, self._elsewhere) else 0
+
+
+def _is_named(name: str, words: str) -> bool:
+    """Whether these lower-case words hold the whole name. One such as `go` counts only if written as a path or code."""
+    if name.lower() not in words:
+        return False
+    before = r"[/\\@`]" if name.isalpha() and name.islower() else r"(?<![\w-])"
+    return re.search(rf"{before}{re.escape(name.lower())}(?![\w-])", words, re.ASCII) is not None
 
 
 def _files(steps: list[Exchange], traits_of: TraitsOf, naming: _Naming) -> dict[str, Item]:

@@ -28,7 +28,7 @@ from pi_lsp.session.kinds import EntryKind, only
 from pi_lsp.session.lines import Entry
 from pi_lsp.session.marks import packed_for_pi
 from pi_lsp.session.messages import compact_json
-from pi_lsp.session.notes import pin_entry, pins_of
+from pi_lsp.session.notes import pin_entry, pins_of, pins_to_carry
 from pi_lsp.tools.recall import RecallArguments, recalled
 from pi_lsp.tools.tool import result_bytes
 from pi_lsp.view.edits import EDITABLE_ROLES
@@ -114,6 +114,12 @@ async def check_call(session: PiSession, call: Call) -> Answer:
     if use and use.modifies and use.whole and is_forgotten(use.path, now.view, now.traits_of):
         return {"message": f"Your read of {use.path} was pruned, so this could lose text. Read it again first."}
     return {}
+
+
+def carried_over(left: View, reached: View) -> list[Entry]:
+    """What Pi must append after a move or a fork, so that the user's drops and pins still hold."""
+    drops = [edit for edit in editing.drops_to_carry(left, reached) if can_edit(reached, edit)]
+    return [*pins_to_carry(left.log, reached.log), *packed_for_pi(drops)]
 
 
 def can_edit(view: View, entry: Entry) -> bool:

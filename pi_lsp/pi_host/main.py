@@ -24,6 +24,7 @@ from pi_lsp.pi_host.wire import VERSION, Call
 from pi_lsp.session.lines import decode_entry
 from pi_lsp.streams import private_streams
 from pi_lsp.tokens import vocabulary
+from pi_lsp.view.view import View
 
 _ALIVE_SECONDS = 1
 
@@ -51,6 +52,7 @@ class Host(Frontend):
         self._link = PiLink(lambda line: write(b'{"model":%s}\n' % line.encode()))
         self._models = HostModels(self._link)
         self._open: tuple[PiSession, Upkeep] | None = None
+        self._forked_from: View | None = None
         self._turn = asyncio.Lock()
         self._running: dict[int, asyncio.Task[None]] = {}
         self._progress = ""
@@ -120,6 +122,12 @@ class Host(Frontend):
         if call.name == "close":
             await session.close()
             return {}
+        if call.name == "fork":
+            self._forked_from = (await session.snapshot()).view
+            return {}
+        if call.name == "forked":
+            origin, self._forked_from = self._forked_from, None
+            return {"entries": commands.carried_over(origin, (await session.snapshot()).view) if origin else []}
         if call.name in _HANDLERS:
             if call.name in _CHANGING and (owner := session.claim and session.claim.other_owner()):
                 raise BusyError(f"The session is busy {owner}. Wait for that to end.")

@@ -6,7 +6,6 @@ from typing import Any
 from pi_lsp.compaction.pruner import before_request, instead_of_summary
 from pi_lsp.compaction.snapshot import Snapshot
 from pi_lsp.engine.compact import Proposal
-from pi_lsp.engine.editing import drops_to_carry
 from pi_lsp.engine.headroom import choose_cut, trims_alone
 from pi_lsp.engine.plan import plan_compaction
 from pi_lsp.engine.pruning.parts import steps_of
@@ -19,7 +18,7 @@ from pi_lsp.hooks.events import Cancel, TreePreparation
 from pi_lsp.models.failures import StaleSignature
 from pi_lsp.models.model import ProviderError
 from pi_lsp.models.pi.link import error_in
-from pi_lsp.pi_host.commands import can_edit
+from pi_lsp.pi_host.commands import carried_over
 from pi_lsp.pi_host.session import PiSession
 from pi_lsp.pi_host.sharing import try_to_claim
 from pi_lsp.pi_host.wire import Call
@@ -151,8 +150,7 @@ class Upkeep:
         summary = log.entry(log.by_id[told["summaryId"]]) if told.get("summaryId") in log.by_id else None
         await self._compactor.hooks.moved(told.get("newLeafId"), told.get("oldLeafId"), summary)
         left, now = Branch(log, log.by_id.get(told.get("oldLeafId") or "", ROOT)), await self._session.snapshot()
-        carried = drops_to_carry(View(left), now.view)
-        return {"entries": packed_for_pi([edit for edit in carried if can_edit(now.view, edit)])}
+        return {"entries": carried_over(View(left), now.view)}
 
     async def _propose(
         self, now: Snapshot, reason: CompactionReason, instructions: str | None = None

@@ -17,6 +17,8 @@ export class Sharing {
   private looking = false;
   /** Prompts that wait for the redrawing. */
   private held: Parameters<ExtensionAPI["sendUserMessage"]>[0][] = [];
+  /** Prompts that the user gave up waiting with. Pi hands over those queued behind the first only afterwards. */
+  private takenBack: string[] = [];
   private moving?: Promise<void>;
   /** The leaf that the screen shows, if it is behind. */
   private drawnLeaf?: string | null;
@@ -37,11 +39,12 @@ export class Sharing {
     // The child claims the session for these, and they may end with nothing written.
     pi.on("session_before_compact", () => void (this.seenSize = -1));
     pi.on("session_before_tree", () => void (this.seenSize = -1));
-    pi.on("input", async ({ text, images, streamingBehavior }, ctx) => {
+    pi.on("input", async ({ text, images, source, streamingBehavior }, ctx) => {
       if (streamingBehavior) return undefined;
-      if (!(await this.waitForTurn(ctx))) {
-        ctx.ui.setEditorText([text, ctx.ui.getEditorText()].filter(Boolean).join("\n"));
-      } else if (this.drawnLeaf !== undefined) {
+      if (this.takenBack.length || !(await this.waitForTurn(ctx))) {
+        this.takenBack.push(text);
+        this.timer?.refresh();
+      } else if (this.drawnLeaf !== undefined || (this.held.length && source !== "extension")) {
         // Pi works out its system prompt and its size from the branch that it last moved to, and cannot move now.
         this.held.push(images?.length ? [{ type: "text", text }, ...images] : text);
       } else return undefined;
@@ -89,7 +92,12 @@ export class Sharing {
   }
 
   private async look(ctx: ExtensionContext): Promise<void> {
-    if (this.looking || this.redrawing || !ctx.isIdle()) return;
+    if (this.takenBack.length) {
+      ctx.ui.setEditorText([...this.takenBack.splice(0), ctx.ui.getEditorText()].filter(Boolean).join("\n"));
+    }
+    if (this.looking || this.redrawing) return;
+    if (this.held.length && this.drawnLeaf === undefined) return this.sendOneHeld();
+    if (!ctx.isIdle()) return;
     const size = sizeOf(ctx);
     if (size !== this.seenSize && this.relay.ready && !this.held.length) {
       this.looking = true;
@@ -129,10 +137,16 @@ export class Sharing {
       await this.moving;
     } finally {
       this.redrawing = false;
-      for (const prompt of this.held.splice(0)) {
-        this.pi.sendUserMessage(prompt, { expandPromptTemplates: true, deliverAs: "followUp" });
-      }
+      this.sendOneHeld();
     }
+  }
+
+  /** The next goes at the next look. Sent together, a plain prompt would overtake a skill that Pi is still reading. */
+  private sendOneHeld(): void {
+    const prompt = this.held.shift();
+    if (prompt === undefined) return;
+    this.timer?.refresh();
+    this.pi.sendUserMessage(prompt, { expandPromptTemplates: true, deliverAs: "followUp" });
   }
 }
 

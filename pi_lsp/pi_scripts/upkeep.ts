@@ -40,7 +40,15 @@ export function keepContextSmall(pi: ExtensionAPI, relay: Relay, sharing: Sharin
     return answer?.cancel || FINAL_ERRORS.includes(answer?.code ?? "") ? { cancel: true } : undefined;
   }
 
-  pi.on("session_start", () => void setImmediate(() => step("idle")));
+  pi.on("session_before_fork", async () => {
+    await relay.ask("fork");
+  });
+
+  pi.on("session_start", async ({ reason }, ctx) => {
+    // Pi copies one path, and a drop or a pin may have been made further on.
+    if (reason === "fork") append(pi, ctx, (await relay.ask("forked"))?.entries);
+    setImmediate(() => step("idle"));
+  });
 
   pi.on("before_agent_start", async (_event, ctx) => {
     const asked = relay.ask("start");

@@ -15,7 +15,7 @@ from pi_lsp.session.index import CHUNK_BYTES
 from pi_lsp.session.lines import MAX_LINE_BYTES, decode_entry, read_header, reading
 from pi_lsp.session.log import Log, Stamp
 from pi_lsp.session.messages import as_text, normalize, text_of
-from pi_lsp.session.notes import label_entry, labels_of, pin_entry, pins_of
+from pi_lsp.session.notes import label_entry, labels_of, pins_to_carry
 from pi_lsp.session.search import find_backwards
 from pi_lsp.session.store import Session
 from pi_lsp.windows import spellings
@@ -88,10 +88,9 @@ def fork_session(log: Log, positions: list[int], folder: Path, project: Path, or
     labels, copied = labels_of(log), labels_of(fork.log)
     wanted = {log.ids[position]: label for position, label in labels.items() if log.ids[position] in fork.log.by_id}
     present = {fork.log.ids[position]: label for position, label in copied.items()}
-    pins = {log.ids[position] for position in pins_of(log) if log.ids[position] in fork.log.by_id}
     fork.append(
         *(label_entry(id_, wanted.get(id_)) for id_ in wanted | present if wanted.get(id_) != present.get(id_)),
-        *(pin_entry(id_, id_ in pins) for id_ in pins ^ {fork.log.ids[position] for position in pins_of(fork.log)}),
+        *pins_to_carry(log, fork.log),
     )
     return fork
 

@@ -23,6 +23,13 @@ def pins_of(log: Log) -> list[int]:
     return sorted(log.by_id[id_] for id_, pinned in latest.items() if pinned and id_ in log.by_id)
 
 
+def pins_to_carry(origin: Log, fork: Log) -> list[Entry]:
+    """The entries that give a fork the pins of its origin, where they were set or cleared from another branch."""
+    wanted = {origin.ids[position] for position in pins_of(origin)} & fork.by_id.keys()
+    present = {fork.ids[position] for position in pins_of(fork)}
+    return [pin_entry(entry_id, entry_id in wanted) for entry_id in sorted(wanted ^ present)]
+
+
 def message_entry(message: Message, prompt_id: str | None = None) -> Entry:
     """`prompt_id` shows that a prompt reached the session, so that it is never offered again."""
     return {"type": "message", "message": message} | ({"promptId": prompt_id} if prompt_id else {})

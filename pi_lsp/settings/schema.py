@@ -61,7 +61,7 @@ class ModelBudgets(msgspec.Struct, frozen=True):
 
 
 class CompactionSettings(msgspec.Struct, frozen=True):
-    enabled: Annotated[bool, About(SWITCH, "Compact automatically. Manual compaction always works.")] = True
+    enabled: Annotated[bool, About(SWITCH, "Compact automatically. Manual compaction works either way.")] = True
     reserve_tokens: Annotated[
         int, About(COUNT, "Compaction starts when fewer tokens than this are free in the window.")
     ] = 16_384

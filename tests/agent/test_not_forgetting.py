@@ -151,6 +151,18 @@ def test_a_fork_keeps_the_rules_of_a_summarised_branch(local, model):
     assert "Never use eval." in local.run("compact")["summary"]
 
 
+def test_a_drop_holds_in_a_fork_from_before_it_was_made(local, model):
+    script = Script()
+    secret = script.user("My password is SECRET9.")
+    script.assistant("Noted.")
+    later = script.user("Next.")
+    local.open(script)
+    local.run("drop", entryIds=[secret])
+    local.run("forkSession", entryId=later)
+    local.run("prompt", text="Reworded.")
+    assert ("Noted." in model.requests[-1].text, "SECRET9" in model.requests[-1].text) == (True, False)
+
+
 def test_a_long_pin_is_kept_whole_and_a_finished_order_is_not_the_task(local):
     script = Script()
     schema = "\n".join(f"column_{n} integer not null," for n in range(600))

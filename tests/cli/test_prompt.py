@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pi_lsp.session.folders import session_folder
+from pi_lsp.tools.approval import DENIED
 from tests.support.chat_scenes import recovered_overflow
 from tests.support.cli import cli, started
 from tests.support.local import configure
@@ -64,7 +65,7 @@ def test_on_a_terminal_it_asks_and_keys_typed_ahead_do_not_answer(project, model
         assert "touch ran" in read_until(ours, "to refuse: ")
         os.write(ours, typed)
         assert process.communicate()[0] == "Trying.\nOver.\n"
-    assert (project / "ran").exists() == runs
+    assert ((project / "ran").exists(), DENIED in model.requests[-1].text) == (runs, not runs)
 
 
 @posix

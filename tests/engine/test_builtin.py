@@ -37,6 +37,18 @@ def test_a_failure_behind_a_pipe_is_quoted():
     assert record(script)[s.CRITICAL].endswith("`sh tests.sh | tail -3` printed: test_c ... no | 3 failed")
 
 
+@pytest.mark.parametrize(
+    ("command", "in_background"),
+    [("serve &", True), ('grep "Salt & pepper" a', False), ("echo 'nohup x' \\& y", False), ('serve "a b" &', True)],
+)
+def test_a_command_is_in_the_background_only_if_the_shell_was_told_so(command, in_background):
+    script = Script()
+    script.user("Run it, please.")
+    script.tool("bash", "1\n2\n3\n4\n5", command=command)
+    line = record(script)[s.CRITICAL]
+    assert ("(in the background)" in line, line.endswith("printed: … 3 | 4 | 5")) == (in_background, True)
+
+
 def test_a_wrapped_sentence_is_not_cut_in_the_middle():
     script = Script()
     script.user("Here is what the job that syncs the accounts may do, as agreed on Monday: it must\nnot write. " * 3)

@@ -31,6 +31,15 @@ def test_the_spec_the_skill_the_todo_list_and_the_last_failure_survive_compactio
     assert "FAILED" not in carried(script)
 
 
+def test_a_file_is_carried_only_if_its_whole_name_was_given():
+    script = Script()
+    script.user("Go on with data.py, the Makefile and bin/run. 再看看b.py吧")
+    for path in ("lint/go", "a.py", "data.py", "Makefile", "bin/run", "b.py"):
+        script.tool("read", "Its text.", path=path)
+    titles = [line.split()[2] for line in carried(script).split("\n") if line.startswith("The file ")]
+    assert sorted(titles) == ["Makefile", "b.py", "bin/run", "data.py"]
+
+
 def test_it_keeps_to_a_budget_and_says_where_the_rest_is():
     script = Script()
     body = "\n".join(f"Step {n} of the procedure." for n in range(5000))

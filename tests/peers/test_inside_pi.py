@@ -286,6 +286,20 @@ def test_a_drop_holds_through_a_move_and_a_compaction(project, model, no_session
     assert not any("SECRET9" in request.text for request in model.requests)
 
 
+@pytest.mark.parametrize("no_session", [False, True])
+def test_drops_and_pins_hold_in_a_fork(project, model, no_session):
+    with inside(project, *["--no-session"] * no_session) as pi:
+        for text in ("Remember KEEP.", "My password is SECRET9.", "Third."):
+            pi.prompt(text)
+        ids = {line.split()[-1]: line[:8] for line in pi.command("/context").split("\n") if " you " in line}
+        pi.command(f"/drop {ids['SECRET9.']}")
+        pi.command(f"/pin {ids['KEEP.']}")
+        pi.call("fork", entryId=ids["Third."])
+        pi.prompt("Reworded.")
+        assert [part in model.requests[-1].text for part in ("KEEP", "SECRET9", "Third")] == [True, False, False]
+        assert "[pinned] Remember KEEP." in pi.command("/context")
+
+
 def test_thinking_that_is_refused_after_a_pruning_is_taken_out(project, model, agent_dir):
     model.install(agent_dir, "anthropic-messages", reasoning=True)
     (project / "a.txt").write_text("filler words\n" * 900)

@@ -9,6 +9,7 @@ from tests.support.client import Client, LspError, eventually
 from tests.support.local import SUMMARY, configure, summarizing
 from tests.support.nvim import Neovim, save_session
 from tests.support.pi import EXTENSION, Pi, pi_command
+from tests.support.resources import skill
 from tests.support.sessions import Script
 from tests.support.tmux import Tmux, needs_tmux
 
@@ -117,6 +118,30 @@ def test_pis_terminal_and_neovim_take_turns(project, model, path):
         pi.keys("Pi says LAST", "Enter")
         pi.shows("Reply to LAST")
     assert all(part in model.requests[-1].text for part in (SUMMARY, "PI0", "NV0", "PI1", "NV1"))
+
+
+@needs_tmux
+@pytest.mark.parametrize("escapes", [False, True])
+def test_prompts_that_wait_keep_their_order_and_come_back_together(project, model, path, editor, agent_dir, escapes):
+    skill(agent_dir / "skills" / "release")
+    words = ["FIRST", "SECOND", "THIRD"]
+    go = threading.Event()
+    model.respond = lambda request: go.wait(30) and "Done."
+    with Tmux(pi_command("--approve", "-e", EXTENSION, "--session", path), project) as pi:
+        pi.shows("pi-lsp")
+        run = editor.start("prompt", text="A slow one.")
+        pi.shows("running in another window")
+        for text in ("/skill:release FIRST", "SECOND", "THIRD"):
+            pi.press(text, until=text)
+            pi.press("Enter", until="Your prompt waits")
+        if escapes:
+            pi.press("Escape", until="/skill:release FIRST\nSECOND\nTHIRD")
+        go.set()
+        run.result(30)
+        if escapes:
+            pi.press("Enter", until="Done.")
+        sent = eventually(lambda: all(word in model.requests[-1].text for word in words) and model.requests[-1].text)
+    assert sorted(words, key=sent.index) == words
 
 
 def test_taking_up_the_editors_work_restarts_nothing_and_keeps_pis_model(project, model, path, editor):
