@@ -1,11 +1,13 @@
 """Moving the leaf in the session tree, with or without a summary of the branch left behind."""
 
+from itertools import chain
+
 import msgspec
 
 from pi_lsp.agent.reader import Reader
 from pi_lsp.agent.writer import Writer
 from pi_lsp.compaction.compactor import Compactor
-from pi_lsp.engine.editing import drops_to_carry
+from pi_lsp.engine.carrying import edits_to_carry
 from pi_lsp.engine.user_message import own_words
 from pi_lsp.errors import SessionError
 from pi_lsp.hooks.events import Cancel, TreePreparation
@@ -69,7 +71,7 @@ class Navigator:
                     leaf_id = batch.add({"type": "branch_summary", "fromId": old_leaf_id, **summary.fields()})
                 else:
                     batch.add(move_entry())
-                for edit in drops_to_carry(View(latest), View(Branch(latest.log, leaf))):
+                for edit in chain(*edits_to_carry(View(latest), View(Branch(latest.log, leaf)))):
                     batch.add(edit)
         except SessionError:
             if summary:

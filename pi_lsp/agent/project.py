@@ -1,13 +1,14 @@
 """A workspace folder: its settings, its sessions, and the one that is open."""
 
 import asyncio
+from itertools import chain
 from pathlib import Path
 
 from pi_lsp.agent.agent import Agent
 from pi_lsp.agent.choice import untrusted_source
 from pi_lsp.agent.last_session import remember, session_to_resume
 from pi_lsp.agent.outbox import Outbox
-from pi_lsp.engine.editing import drops_to_carry
+from pi_lsp.engine.carrying import edits_to_carry
 from pi_lsp.errors import UsageError
 from pi_lsp.frontend import Frontend
 from pi_lsp.hooks.loader import Hooks
@@ -97,8 +98,8 @@ class Project:
             session = await asyncio.to_thread(fork_session, log, positions, self.folder, self.root, source)
             if (model := model_of(origin.session.branch)) and model != model_of(session.branch):
                 session.append(model_entry(*model) | {CARRIED: True})
-            if drops := drops_to_carry(origin.reader.last_view, View(session.branch)):
-                session.append(*drops)
+            if carried := edits_to_carry(origin.reader.last_view, View(session.branch)):
+                session.append(*chain(*carried))
             fork = await self._adopt(session)
             origin.choice.pass_to(fork.choice)
             return fork

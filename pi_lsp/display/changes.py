@@ -7,7 +7,7 @@ from pathlib import Path
 from pi_lsp.display.chat_shapes import Change, Changes
 from pi_lsp.display.links import link_to
 from pi_lsp.display.net_diff import net_diff
-from pi_lsp.display.outcomes import INTERRUPTED, is_given_up, outcome_of, was_asked_again
+from pi_lsp.display.outcomes import INTERRUPTED, is_given_up, outcome_of, was_asked_again, was_left_unanswered
 from pi_lsp.display.wording import counted, printable
 from pi_lsp.engine.excerpts import both_ends
 from pi_lsp.engine.tool_traits import TraitsOf
@@ -73,7 +73,7 @@ def _ends_run(view: View, position: int) -> bool:
         return message["role"] == "toolResult" and outcome_of(message) == INTERRUPTED
     if is_given_up(view, position):
         return not was_asked_again(view, position)
-    return is_unfinished(message) or not blocks_of(message, "toolCall")
+    return is_unfinished(message) or not blocks_of(message, "toolCall") or was_left_unanswered(view, position)
 
 
 def _diff_made_by(action: Action) -> str:

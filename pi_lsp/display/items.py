@@ -11,7 +11,7 @@ from pi_lsp.display.captions import KindName, caption, has_failed, kind_name
 from pi_lsp.display.changes import changes_of_run, diff_of, first_changed_line, shown_diff, size_of
 from pi_lsp.display.chat_shapes import Item
 from pi_lsp.display.links import code_links, link_to, mention_links
-from pi_lsp.display.outcomes import is_given_up, outcome_of, was_asked_again
+from pi_lsp.display.outcomes import is_given_up, outcome_of, was_asked_again, was_left_unanswered
 from pi_lsp.display.wording import counted, printable, short_count
 from pi_lsp.engine.editing import COPY_TYPE
 from pi_lsp.engine.excerpts import both_ends
@@ -68,6 +68,8 @@ class Items(msgspec.Struct, frozen=True):
             self._as_copy(item, position, message)
         elif kind in ("assistant", "custom"):
             self._as_reply(item, message)
+            if not item.error and blocks_of(message, "toolCall") and was_left_unanswered(self.given.view, position):
+                item.error = "The run stopped before its tool call had a result."
         elif kind == "tool":
             self._as_call(item, position, message)
         elif kind == "bash":

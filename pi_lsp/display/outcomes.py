@@ -11,6 +11,7 @@ from pi_lsp.view.view import View
 
 INTERRUPTED = "interrupted"
 _ENTRIES_SEARCHED = 5000
+_NEAR_ENTRIES = 500
 
 # How our bash tool, and Pi's, end the output of a command that failed.
 _COMMAND_END = re.compile(r"Command (?:exited with code (-?\d{1,10})|(timed out) after [\d.]+ seconds)\s*\Z")
@@ -39,6 +40,13 @@ def is_given_up(view: View, position: int) -> bool:
     if view.log.kinds[position] != EntryKind.ASSISTANT or not edit or edit.content is not None or edit.why:
         return False
     return view.log.message(position)["stopReason"] in ("error", "length")
+
+
+def was_left_unanswered(view: View, position: int) -> bool:
+    """Whether the user spoke next, before any of this reply's calls had a result, as after a crash."""
+    kinds = only(EntryKind.USER, EntryKind.ASSISTANT, EntryKind.TOOL_RESULT)
+    following = view.branch.positions(kinds, position + 1, position + _NEAR_ENTRIES)
+    return bool(following) and view.log.kinds[following[0]] == EntryKind.USER
 
 
 def was_asked_again(view: View, position: int) -> bool:

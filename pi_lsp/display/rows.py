@@ -11,7 +11,7 @@ from pi_lsp.display.wording import counted, printable, short_count
 from pi_lsp.engine.tool_traits import TraitsOf
 from pi_lsp.session.kinds import EntryKind
 from pi_lsp.session.log import Log
-from pi_lsp.session.messages import Message
+from pi_lsp.session.messages import Message, is_unfinished
 from pi_lsp.session.notes import labels_of, pins_of
 from pi_lsp.tokens.meter import Meter
 from pi_lsp.view.view import State
@@ -71,6 +71,9 @@ class RowWriter:
         states = {one: view.state(one) for one in covered if one in view.edits}
         size = "" if slot.is_reply or not tokens else short_count(tokens)
         notes = [size, counted(tool_calls, "tool") if tool_calls else "", *_edit_notes(log, covered, states)]
+        state = view.state(position)
+        if state == "context" and is_unfinished(message):
+            state = "hidden"  # No request holds a reply that failed or was stopped.
         return Row(
             id=log.ids[position],
             kind=kind_name(log, position),
@@ -81,7 +84,7 @@ class RowWriter:
             guide=guide_of(depth, opens_branch=slot.opens_branch),
             tokens=tokens,
             expandable=bool(slot.folded()),
-            state="summary" if holds_range(view, position) else view.state(position),
+            state="summary" if holds_range(view, position) else state,
             active=position in view.branch,
             current=self.is_current(slot),
             failed=has_failed(message),

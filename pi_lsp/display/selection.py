@@ -43,13 +43,14 @@ def selected(view: View, positions: list[int], sizes: dict[int, int], *, is_stre
     can = _edits_of(view, positions)
     if is_stretch and sent:
         can.append("range")
-    size = short_count(sum(sizes[position] for position in sent))
+    tokens = sum(sizes[position] for position in sent)
+    size = "1 token" if tokens == 1 else f"{short_count(tokens)} tokens"
     return Selected(
         entry_ids=[ids[position] for position in positions],
         from_id=ids[positions[0]] if "range" in can else None,
         to_id=ids[positions[-1]] if "range" in can else None,
         can=can,
-        message=f"{in_words(view, sent)}: {size} tokens" if sent else "None of this is in the context.",
+        message=f"{in_words(view, sent)}: {size}" if sent else "None of this is in the context.",
     )
 
 

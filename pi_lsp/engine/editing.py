@@ -69,17 +69,6 @@ def restorations(given: Given, positions: list[int], *, cold: bool) -> list[Entr
     return with_saving(edits, given.meter, cold=cold) + copies
 
 
-def drops_to_carry(left: View, reached: View) -> list[Entry]:
-    """After a move or a fork, the edits that keep out what the user had dropped on the branch that they left."""
-    dropped = (edit for edit in left.archive.withheld.values() if edit.why == DROP and edit.position in left.branch)
-    contents = {left.log.ids[edit.target]: edit.content for edit in sorted(dropped)}
-    return [
-        edit_entry(entry_id, content, DROP)
-        for entry_id, content in contents.items()
-        if entry_id in reached.log.by_id and reached.state(reached.log.by_id[entry_id]) in ("context", "pruned")
-    ]
-
-
 def pins_unpruned(given: Given) -> list[Entry]:
     """The edits that bring back whatever was pruned before it was pinned."""
     pruned = [position for position in pins_of(given.view.log) if given.view.state(position) == "pruned"]

@@ -11,6 +11,7 @@ from pi_lsp.engine.summary import Summary
 from pi_lsp.errors import SessionError, UsageError
 from pi_lsp.session.kinds import CONVERSATION, EntryKind, only
 from pi_lsp.session.lines import Entry
+from pi_lsp.session.log import Log
 from pi_lsp.session.messages import is_unfinished, text_block
 from pi_lsp.view.edits import RANGE, UNDO, ContextEdit, edit_entry, edits_at
 from pi_lsp.view.view import View
@@ -90,12 +91,17 @@ def range_undone(view: View, holder: ContextEdit) -> list[Entry]:
     for position, message in zip(members, log.messages(members), strict=True):
         earlier = before.get(position)
         if earlier and earlier.ours:
-            stored = log.entry(earlier.position)
-            marks = {name: stored[name] for name in ("range", "summarizer", "userNotes") if name in stored}
-            entries.append(edit_entry(log.ids[position], earlier.content, earlier.why) | marks)
+            entries.append(edit_again(log, earlier))
         else:
             entries.append(edit_entry(log.ids[position], earlier.content if earlier else message["content"], UNDO))
     return entries
+
+
+def edit_again(log: Log, edit: ContextEdit) -> Entry:
+    """An entry that repeats an edit of ours, with the marks of its range."""
+    stored = log.entry(edit.position)
+    marks = {name: stored[name] for name in ("range", "summarizer", "userNotes") if name in stored}
+    return edit_entry(log.ids[edit.target], edit.content, edit.why) | marks
 
 
 def _can_hold(view: View, position: int) -> bool:

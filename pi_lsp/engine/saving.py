@@ -37,7 +37,8 @@ def saving_of(view: View) -> Saving:
             pruned, unsent, recached = (int(as_number(totals.get(name))) for name in ("pruned", "unsent", "recached"))
             # A compaction would have taken those tokens out anyway.
             end = next(iter(branch.positions(only(EntryKind.COMPACTION), position)), None)
-            requests = len(branch.positions(only(EntryKind.ASSISTANT), position, end))
+            replies = log.messages(branch.positions(only(EntryKind.ASSISTANT), position, end))
+            requests = sum(reply["stopReason"] != "error" for reply in replies)
             return Saving(pruned if end is None else 0, unsent + pruned * requests, recached)
     return Saving()
 

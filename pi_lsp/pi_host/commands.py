@@ -13,6 +13,7 @@ from pi_lsp.display.pages import request_lines
 from pi_lsp.display.request import Contents
 from pi_lsp.display.wording import counted, printable
 from pi_lsp.engine import editing
+from pi_lsp.engine.carrying import edits_to_carry
 from pi_lsp.engine.pruning.parts import is_forgotten
 from pi_lsp.engine.pruning.policy import pruning_now, pruning_of
 from pi_lsp.engine.recall import Recall
@@ -117,9 +118,9 @@ async def check_call(session: PiSession, call: Call) -> Answer:
 
 
 def carried_over(left: View, reached: View) -> list[Entry]:
-    """What Pi must append after a move or a fork, so that the user's drops and pins still hold."""
-    drops = [edit for edit in editing.drops_to_carry(left, reached) if can_edit(reached, edit)]
-    return [*pins_to_carry(left.log, reached.log), *packed_for_pi(drops)]
+    """What Pi must append after a move or a fork, so that the user's drops, ranges and pins still hold."""
+    groups = (group for group in edits_to_carry(left, reached) if all(can_edit(reached, edit) for edit in group))
+    return [*pins_to_carry(left.log, reached.log), *packed_for_pi([edit for group in groups for edit in group])]
 
 
 def can_edit(view: View, entry: Entry) -> bool:

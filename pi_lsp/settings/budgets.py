@@ -24,7 +24,7 @@ class Budgets(msgspec.Struct, frozen=True):
 
     @property
     def threshold(self) -> int:
-        return min(self.capacity, max(self.compact_at, _SMALLEST_THRESHOLD)) if self.compact_at else self.capacity
+        return min(self.capacity, self.compact_at) if self.compact_at else self.capacity
 
     @property
     def ceiling(self) -> int:

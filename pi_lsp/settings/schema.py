@@ -9,6 +9,7 @@ from msgspec.structs import fields
 
 from pi_lsp.settings.budgets import Budgets
 from pi_lsp.settings.value_types import (
+    CONTEXT_SIZE,
     COUNT,
     NAME,
     PACKAGES,
@@ -93,7 +94,7 @@ class LanguageServerSettings(msgspec.Struct, frozen=True):
     ] = True
     pruning: Annotated[bool, About(SWITCH, "Replace stale tool output with short stubs, when that pays.")] = True
     compact_at: Annotated[
-        int | None, About(COUNT, "Compaction starts at this many tokens, if that is below the usual threshold.")
+        int | None, About(CONTEXT_SIZE, "Compaction starts at this many tokens, if that is below the usual threshold.")
     ] = None
     approval: Annotated[
         str,

@@ -72,6 +72,10 @@ def _optional_text(expected: str, accepts: Callable[[Any], bool]) -> ValueType:
 
 
 SWITCH = ValueType("true or false, without quotes", lambda value: isinstance(value, bool), (True, False))
+# A smaller number was meant as a percentage or in thousands.
+CONTEXT_SIZE = ValueType(
+    "a whole number of tokens, 2000 or more", lambda value: _is_count(value) and value >= 2000, convert=int
+)
 COUNT = ValueType("a whole number, 0 or more, without quotes", _is_count, convert=int)
 TIMEOUT = ValueType(
     'a whole number, 0 or more, or "disabled"',

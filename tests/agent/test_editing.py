@@ -1,16 +1,18 @@
 """Pruning in a run, and editing the context by hand."""
 
 import json
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
-from pi_lsp.errors import UsageError
+from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.session.store import Session
 from pi_lsp.view.view import View
 from tests.support.editing import edit_at_random
 from tests.support.local import agent_requests, configure, of_type, summarizing, summary_requests
 from tests.support.sessions import Script, append_as_pi, stored
-from tests.support.standin import Say
+from tests.support.standin import Fail, Say
 
 
 def session(turns=8):
@@ -257,6 +259,31 @@ def test_a_drop_holds_when_the_user_goes_back(local, summarize):
     local.run("drop", entryIds=[ids(0)[2], ids(1)[1]])
     local.run("navigate", targetId=ids(7)[0], summarize=summarize)
     assert [f"BODY{n}." in sent(path) for n in range(3)] == [False, False, True]
+
+
+@pytest.mark.parametrize("command", ["navigate", "forkSession"])
+def test_a_range_holds_when_the_user_goes_back_unless_it_is_into_the_range(local, model, command):
+    def go_to(entry_id):
+        local.run(command, **{"targetId" if command == "navigate" else "entryId": entry_id})
+        return sent(Path(local.run("status")["path"]))
+
+    local.open(session())
+    local.run("drop", entryIds=[ids(2)[2]])
+    local.run("compact", fromId=ids(1)[0], toId=ids(4)[3])
+    for turn in (7, 6):
+        text = go_to(ids(turn)[0])
+        assert [part in text for part in ("A model wrote this.", "BODY3.", "removed this")] == [True, False, False]
+    text = go_to(ids(4)[0])
+    assert [part in text for part in ("A model wrote this.", "BODY3.", "BODY2.")] == [False, True, False]
+
+
+def test_a_request_that_failed_saves_nothing(local, model):
+    local.open(session(30))
+    local.run("prune")
+    model.respond = [Fail(400)]
+    with suppress(PiLspError):
+        local.run("prompt", text="Go on.")
+    assert (bool(model.requests), local.run("status")["saved"]["unsentTokens"]) == (True, 0)
 
 
 def test_a_drop_takes_out_an_entry_and_its_copy(local):

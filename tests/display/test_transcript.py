@@ -214,3 +214,16 @@ def test_a_change_to_a_protected_file_is_shown_without_its_keys(local, model, pr
     assert asked[0].endswith(" [key hidden by pi-lsp]\n-\told\n+\tnew\\u202e\n") and "@@" not in asked[1]
     # Whether the text is there must not show through the result.
     assert len({item["detail"] for item in items(local) if item["kind"] == "tool"}) == 1
+
+
+def test_what_a_crashed_run_changed_is_not_put_down_to_the_next(local):
+    script = Script()
+    script.user("Write it.")
+    script.tool("write", path="a.py", content="x = 1")
+    script.call("bash", command="make")
+    script.user("What is it?")
+    script.assistant("A file.")
+    local.open(script)
+    *_, crashed, _, answer = local.run("transcript")["items"]
+    assert (crashed["changes"]["title"], "stopped" in crashed["error"]) == ("Changed 1 file", True)
+    assert not answer.get("changes")

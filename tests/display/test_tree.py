@@ -117,3 +117,11 @@ def test_the_meters_parts_add_up(local):
     parts = {part["name"]: part["tokens"] for part in local.run("meter")["parts"]}
     assert sum(parts.values()) == local.run("status")["contextTokens"]
     assert {"System prompt and tools", "Your messages", "Tool calls", "Tool results", "Summaries"} <= set(parts)
+
+
+def test_a_reply_that_was_stopped_is_not_shown_as_seen(local):
+    script = Script()
+    script.user("start")
+    script.assistant("half a", stop="aborted")
+    local.open(script)
+    assert [row["state"] for row in local.run("tree")["rows"]] == ["context", "hidden"]

@@ -115,7 +115,27 @@ def test_an_edited_draft_survives(start, project, model):
         window.reload()
         window.tree.get_by_role("button", name="Open", exact=True).click()
         expect(window.editor).to_contain_text("Unsaved line.")
+        window.page.get_by_role("button", name="Discard Draft Summary").click()
+        expect(window.notice("with your edits?")).to_be_visible()
         window.page.get_by_role("button", name="Accept and compact").click()
         until(lambda: len(of_type(stored(path), "compaction")) == 2)
         assert of_type(stored(path), "compaction")[-1]["summary"].startswith("Saved line.\nUnsaved line.\n## Goal")
         expect(window.page.locator(".tab", has_text="Draft summary")).to_have_count(0)
+
+
+def test_a_selection_waits_through_a_reload_and_a_busy_notice_offers_to_stop(start, project, model):
+    (project / "a.py").write_text("SELECTED = 1")
+    model.respond = [Say("Slowly", hold=threading.Event())]
+    with start(project) as window:
+        window.open_file("a.py")
+        window.command("Pi: Prompt with Selection")
+        removal = window.chat.get_by_role("button", name="Remove the Selection")
+        expect(removal).to_be_visible()
+        window.reload()
+        expect(removal).to_be_visible()
+        window.send("Explain")
+        expect(window.chat).to_contain_text("Slowly")
+        assert "SELECTED = 1" in model.requests[0].text
+        window.command("Pi: Prune Now")
+        window.notice("busy").get_by_role("button", name="Stop It").click()
+        expect(window.chat).to_contain_text("Aborted")

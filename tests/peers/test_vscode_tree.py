@@ -118,7 +118,6 @@ def test_everything_works_by_keyboard(start, project):
         keys.press("ArrowDown")
         expect(selected(window)).to_contain_text("read src/f800.py")
         expect(window.tab.locator("mark")).to_have_text("src/f800.py")
-        keys.press("/")
         keys.press("Escape")
         expect(window.row("item 800.")).to_have_attribute("aria-expanded", "true")
         keys.press("ArrowLeft")

@@ -101,6 +101,7 @@ def test_other_ways_to_save_the_same_file(store, save, content):
         (CLEAN.encode("utf-16-le"), "save it as UTF-8"),
         ('{"theme": "é",\n"shellPath": "C:\\Git\\sh.exe"}', "line 2: .*backslash twice"),
         ('{"theme": "é",\n"shellPath": "C:\\bin\\bash.exe"}', "line 2: shellPath .*backslash written twice"),
+        ('{"languageServer": {"compactAt": 50}}', "compactAt must be a whole number of tokens"),
         ('{"languageServer": {"summarizer": "gpt"}}', "languageServer.summarizer must be"),
         ('{"compaction": {"modelOverrides": {"a/b": 1}}}', r'modelOverrides\["a/b"\] must be an object'),
         ("[]", "one object"),

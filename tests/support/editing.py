@@ -33,11 +33,9 @@ def edit_at_random(local, seed):
     rng = random.Random(seed)
     path = local.open(worked_session(rng))
     for _ in range(12):
-        ids = [
-            row["id"]
-            for row in local.run("tree", filter="all", limit=5000)["rows"]
-            if row["active"] and row["kind"] != "note"
-        ]
+        rows = [row for row in local.run("tree", filter="all", limit=5000)["rows"] if row["kind"] != "note"]
+        ids = [row["id"] for row in rows if row["active"]]
+        later_prompts = [row["id"] for row in rows if row["kind"] == "user"][2:]
         first, last = (ids[n] for n in sorted(rng.choices(range(len(ids)), k=2)))
         builtin = {"summarizer": "builtin"}
         name, argument = rng.choice(
@@ -48,6 +46,7 @@ def edit_at_random(local, seed):
                 ("compact", builtin | {"fromId": first, "toId": last}),
                 ("compact", builtin | rng.choice([{}, {"keepFromId": first}, {"fromId": first, "toId": last}])),
                 ("undoCompaction", {}),
+                ("navigate", {"targetId": rng.choice(later_prompts)}),
             ]
         )
         with suppress(UsageError):

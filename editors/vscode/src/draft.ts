@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { messageOf } from "./common";
+import { answered, ask } from "./notices";
 import type { Compacted } from "./protocol";
 import type { Server } from "./server";
 
@@ -45,6 +46,9 @@ export class Draft {
 
   async discard(): Promise<void> {
     const uri = this.document()?.uri;
+    if (this.document()?.isDirty || this.server.state.status?.draft === "edited") {
+      await answered(() => ask("warning", "Discard the draft summary, with your edits?", "Discard"));
+    }
     await this.server.run("pi-lsp.discardDraft", uri ? { folder: uri.query } : {});
     await this.close((other) => other.query === uri?.query);
   }

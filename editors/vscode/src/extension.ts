@@ -6,11 +6,13 @@ import { entryCommands } from "./commands/entries";
 import { promptCommands } from "./commands/prompts";
 import { sessionCommands } from "./commands/sessions";
 import { setupCommands } from "./commands/setup";
+import { messageOf } from "./common";
 import { ContextView } from "./context";
 import { Draft } from "./draft";
 import { createMeter } from "./meter";
-import { complain } from "./notices";
+import { complain, tell } from "./notices";
 import { Pages } from "./pages";
+import { codeOf } from "./request";
 import { Server } from "./server";
 import { SidebarView } from "./sidebar";
 
@@ -29,10 +31,15 @@ export function activate(context: vscode.ExtensionContext): void {
     draft: new Draft(server),
   };
   parts.tree.onMessage(({ type }) => type === "ready" && parts.chat.introduce());
+  function explain(error: unknown) {
+    // The notification lies over the chat's own Stop button.
+    if (codeOf(error) !== "busy" || !server.state.status?.activity) return complain(error);
+    tell("error", messageOf(error), { "Stop It": () => vscode.commands.executeCommand("piLsp.abort") });
+  }
   const groups = [compactionCommands, contextCommands, entryCommands, sessionCommands, promptCommands, setupCommands];
   for (const [id, handler] of groups.flatMap((group) => Object.entries(group(parts)))) {
     // Left to VS Code, an error's text would be shown with its links live.
-    const guarded = (argument: never) => Promise.resolve(argument).then(handler).catch(complain);
+    const guarded = (argument: never) => Promise.resolve(argument).then(handler).catch(explain);
     context.subscriptions.push(vscode.commands.registerCommand(id, guarded));
   }
   context.subscriptions.push(

@@ -2,9 +2,9 @@
 
 import type { Action, FromWebview, Read, ToWebview } from "../src/messages";
 import type { Argument, Result } from "../src/calls";
-import type { Link, Say } from "../src/protocol";
+import type { Link, Say, Selection } from "../src/protocol";
 
-export const host = acquireVsCodeApi<{ input?: string; placeOff?: boolean }>();
+export const host = acquireVsCodeApi<{ input?: string; placeOff?: boolean; selection?: Selection }>();
 const waiting = new Map<number, PromiseWithResolvers<unknown>>();
 let requests = 0;
 

@@ -8,10 +8,14 @@ import { pathText } from "./links";
 
 export class PlaceChip {
   readonly element = element("div", "attachment");
-  private selection?: Selection;
+  private selection = host.getState()?.selection;
   private shown?: ShownPlace;
   /** It stays off, from file to file, until the user turns it on again. */
   private placeOff = host.getState()?.placeOff ?? false;
+
+  constructor() {
+    this.draw();
+  }
 
   get argument(): Pick<Say, "selection" | "place"> {
     return this.selection ? { selection: this.selection } : { place: this.placeOff ? undefined : this.shown?.place };
@@ -26,6 +30,7 @@ export class PlaceChip {
 
   attach(selection: Selection | undefined): void {
     this.selection = selection;
+    host.setState({ ...host.getState(), selection });
     this.draw();
   }
 

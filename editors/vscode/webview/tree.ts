@@ -147,11 +147,19 @@ search.onkeydown = (event) => {
   else list.selectFirstInView();
 };
 
+function clearInnermost(): void {
+  if (stretch.isActive) stretch.clear();
+  else if (search.value) {
+    search.value = "";
+    list.goTo("selected");
+  } else list.deselect();
+}
+
 handleInput(list, stretch, {
   select: ({ id, kind }) => kind !== "fork" && execute("piLsp.showEntry", { entryId: id, query: search.value }),
   activate: (row) => (row.kind === "fork" ? toggle(row) : execute("piLsp.continueFrom", targetOf(row))),
   toggle,
-  keys: { ".": showCurrent, "/": () => search.select(), "Mod+f": () => search.select() },
+  keys: { Escape: clearInnermost, ".": showCurrent, "/": () => search.select(), "Mod+f": () => search.select() },
 });
 Object.assign(list.element, { role: "tree", ariaLabel: "Session tree" });
 const bar = element("div", "bar", search, filter, iconButton("target", "Scroll to the Current Entry", showCurrent));

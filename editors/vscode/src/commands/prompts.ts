@@ -35,7 +35,10 @@ export function promptCommands(parts: Parts): Handlers {
   /** A step of a menu. It was not typed, so it does not go back in the input if it fails. */
   async function follow(text: string): Promise<void> {
     try {
-      await show(await server.run("pi-lsp.prompt", { text }));
+      const answer = await server.run("pi-lsp.prompt", { text });
+      await show(answer);
+      // The last step is done, and a prompt may be waiting in the input.
+      if (answer.show === "notice") await chat.compose();
     } catch (error) {
       if (!(error instanceof vscode.CancellationError)) chat.refuse(messageOf(error));
     }
