@@ -129,10 +129,9 @@ def test_a_selection_waits_through_a_reload_and_a_busy_notice_offers_to_stop(sta
     with start(project) as window:
         window.open_file("a.py")
         window.command("Pi: Prompt with Selection")
-        removal = window.chat.get_by_role("button", name="Remove the Selection")
-        expect(removal).to_be_visible()
+        expect(window.chat.get_by_role("button", name="Remove the Selection")).to_be_visible()
         window.reload()
-        expect(removal).to_be_visible()
+        expect(window.chat.get_by_role("button", name="Remove the Selection")).to_be_visible()
         window.send("Explain")
         expect(window.chat).to_contain_text("Slowly")
         assert "SELECTED = 1" in model.requests[0].text
