@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import threading
+import time
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -268,6 +269,11 @@ def test_folders_sessions_and_a_crash(start, project, model):
         expect(window.chat.get_by_role("alert")).to_be_visible()
         session_of(3, other, "newest")
         (server,) = window.servers()
+        # It dies with a status request unanswered, which must not pass for lasting trouble.
+        server.suspend()
+        window.command("Pi: Choose Workspace Folder…")
+        window.pick("other")
+        time.sleep(0.5)
         server.kill()
         expect(window.chat.get_by_role("alert")).to_have_count(0)
         # The prompt had reached the session, so it is not offered again.

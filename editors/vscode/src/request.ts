@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import {
+  ErrorCodes,
   ExecuteCommandRequest,
   type LanguageClient,
   ResponseError,
@@ -15,6 +16,15 @@ import type { ErrorData } from "./protocol";
 
 // Work that ends sooner than this gets no notification, which would only flash.
 const QUICK_MS = 500;
+// After a crash, these may come before the client's state has changed.
+const CUT_OFF: number[] = [
+  ErrorCodes.PendingResponseRejected,
+  ErrorCodes.MessageWriteError,
+  ErrorCodes.ConnectionInactive,
+];
+
+/** There was no server to answer. It may be about to start again. */
+export class ServerStopped extends Error {}
 
 export async function request(client: LanguageClient, command: Command, argument: object): Promise<unknown> {
   // With a token of ours, the report comes here and not to the library, which would show its text as it is.
@@ -44,7 +54,8 @@ export async function request(client: LanguageClient, command: Command, argument
     return await answer;
   } catch (error) {
     if (cancel.token.isCancellationRequested) throw new vscode.CancellationError();
-    throw client.state === State.Running ? error : new Error("The pi-lsp server stopped before it answered.");
+    const isCutOff = client.state !== State.Running || (error instanceof ResponseError && CUT_OFF.includes(error.code));
+    throw isCutOff ? new ServerStopped("The pi-lsp server stopped before it answered.") : error;
   } finally {
     clearTimeout(delay);
     listener.dispose();

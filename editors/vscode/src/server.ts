@@ -8,7 +8,7 @@ import { coalesced, messageOf } from "./common";
 import { locate } from "./locate";
 import { answered, ask, complain, tell } from "./notices";
 import type { ErrorData, Status } from "./protocol";
-import { request } from "./request";
+import { request, ServerStopped } from "./request";
 
 export class Server {
   readonly log = vscode.window.createOutputChannel("pi-lsp", { log: true });
@@ -40,7 +40,7 @@ export class Server {
     const folder = this.folder?.uri.fsPath;
     // A start replaces `ready` while it is being awaited.
     for (let awaited; awaited !== this.ready;) await (awaited = this.ready);
-    if (!this.client?.needsStop()) throw new Error(this.state.trouble ?? "The pi-lsp server is not running.");
+    if (!this.client?.needsStop()) throw new ServerStopped(this.state.trouble ?? "The pi-lsp server is not running.");
     try {
       return (await request(this.client, command, { folder, ...argument })) as Result<C>;
     } catch (error) {
@@ -57,7 +57,10 @@ export class Server {
       this.openSessions.set(status.folder, status.path);
       this.show({ status });
     },
-    (error) => this.show({ trouble: messageOf(error) }),
+    (error) => {
+      // Whether a server that stopped is trouble, or only a restart, is for `follow` to say.
+      if (!(error instanceof ServerStopped)) this.show({ trouble: messageOf(error) });
+    },
   );
 
   restart(): void {
