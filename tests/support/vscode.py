@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
 
 import psutil
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.support.places import RIGS, ROOT, path_with_rigs
 
@@ -178,6 +178,9 @@ class Window:
             # Playwright learns of new frames only while it is being called.
             self.page.wait_for_timeout(20)
             bodies = (frame.locator(f"body#{name}") for frame in self.page.frames if "fake.html" in frame.url)
-            return next((body for body in bodies if body.count()), None)
+            # VS Code replaces frames as it loads, and one that has gone cannot be asked.
+            with suppress(Error):
+                return next((body for body in bodies if body.count()), None)
+            return None
 
         return until(find)
