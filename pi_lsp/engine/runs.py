@@ -35,7 +35,7 @@ def _command_line(span: Span, action: Action, command: str) -> str:
     output = without_folder(without_colours(action.output[-_ENDING_CHARS:]), span.cwd)
     lines = [line.strip() for line in output.split("\n") if line.strip()]
     telling = dict.fromkeys([*error_lines("\n".join(lines[:-3]))[-2:], *lines[-3:]])
-    unquoted = _QUOTED.sub("", command[:2000]).partition("<<")[0]
+    unquoted = _QUOTED.sub("", command).partition("<<")[0]
     background = " (in the background)" if _IN_BACKGROUND.search(unquoted) else ""
     ending = " | ".join(one_line(line, 140) for line in telling)
     if len(lines) > len(telling) or len(action.output) > _ENDING_CHARS:

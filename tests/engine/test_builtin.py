@@ -49,6 +49,14 @@ def test_a_command_is_in_the_background_only_if_the_shell_was_told_so(command, i
     assert ("(in the background)" in line, line.endswith("printed: … 3 | 4 | 5")) == (in_background, True)
 
 
+@pytest.mark.parametrize(("ending", "in_background"), [("", False), (" &", True)])
+def test_a_long_quotation_is_read_to_its_end(ending, in_background):
+    script = Script()
+    script.user("Run it, please.")
+    script.tool("bash", "ok", command=f'python -c "a & b; {"x = 1; " * 400}"{ending}')
+    assert ("(in the background)" in record(script)[s.CRITICAL]) == in_background
+
+
 def test_a_wrapped_sentence_is_not_cut_in_the_middle():
     script = Script()
     script.user("Here is what the job that syncs the accounts may do, as agreed on Monday: it must\nnot write. " * 3)
