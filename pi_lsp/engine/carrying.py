@@ -26,6 +26,8 @@ def _drops(left: View, reached: View) -> list[Entry]:
 
 def _ranges(left: View, reached: View) -> list[list[Entry]]:
     """Those whose every entry is there to be replaced, and that cut through no range that is there already."""
+    if not left.in_ranges:
+        return []  # Most moves have none, and need not list the whole context.
     present = _ranges_in(reached)
     replaceable = {reached.log.ids[position] for position in (*reached.kept, *reached.in_ranges)}
     return [
