@@ -114,6 +114,11 @@ def test_everything_works_by_keyboard(start, project):
         expect(window.row("item 1196.")).to_have_attribute("aria-selected", "false")
 
         keys.press("/")
+        keys.type("item")
+        keys.press("Escape")
+        expect(window.tree.get_by_role("searchbox")).to_have_value("")
+        expect(rows).to_be_focused()
+        keys.press("/")
         keys.type("src/f800.py")
         keys.press("ArrowDown")
         expect(selected(window)).to_contain_text("read src/f800.py")
